@@ -1,0 +1,119 @@
+package schema
+
+import (
+	"encoding"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/reins/reins/internal/text"
+)
+
+var byType sync.Map // reflect.Type to *Schema
+
+// For returns the schema of what encoding/json decodes into a T.
+func For[T any]() (*Schema, error) {
+	t := reflect.TypeFor[T]()
+	if known, ok := byType.Load(t); ok {
+		return known.(*Schema), nil
+	}
+	source, err := describe(t)
+	if err != nil {
+		return nil, err
+	}
+	s, err := Compile(source)
+	if err != nil {
+		return nil, err
+	}
+	s.nullIsAbsent = true
+	byType.Store(t, s)
+	return s, nil
+}
+
+func describe(t reflect.Type) (source []byte, err error) {
+	defer func() { // the reflector panics on channels, functions and the like
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("no JSON Schema for %v: %v", t, cause)
+		}
+	}()
+	reflector := jsonschema.Reflector{
+		Anonymous: true,
+		// Small models read a flat schema best, so references are kept for types that need them.
+		DoNotReference: !recursive(t, map[reflect.Type]bool{}),
+		Mapper:         selfDecoding,
+		Namer:          distinctNames(),
+	}
+	root := reflector.ReflectFromType(t)
+	if name, ok := strings.CutPrefix(root.Ref, "#/$defs/"); ok { // servers want the object itself at the root
+		inlined := *root.Definitions[name]
+		inlined.Definitions = root.Definitions
+		root = &inlined
+	}
+	root.Version = ""
+	return json.Marshal(root)
+}
+
+// recursive reports whether t contains itself. path holds true for the types
+// being visited and false for those found not to.
+func recursive(t reflect.Type, path map[reflect.Type]bool) bool {
+	if visiting, seen := path[t]; seen {
+		return visiting
+	}
+	path[t] = true
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		if recursive(t.Elem(), path) {
+			return true
+		}
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if (field.IsExported() || field.Anonymous) && field.Tag.Get("json") != "-" && recursive(field.Type, path) {
+				return true
+			}
+		}
+	}
+	path[t] = false
+	return false
+}
+
+// distinctNames keeps apart types of the same name from different packages.
+func distinctNames() func(reflect.Type) string {
+	owners := map[string]reflect.Type{}
+	return func(t reflect.Type) string {
+		if t.Name() == "" {
+			return ""
+		}
+		name := text.ToName(t.Name(), text.MaxToolName)
+		for owners[name] != nil && owners[name] != t {
+			name += "_"
+		}
+		owners[name] = t
+		return name
+	}
+}
+
+// selfDecoding describes the types whose JSON form is not their Go shape, such
+// as netip.Addr. It returns nil for the rest.
+func selfDecoding(t reflect.Type) *jsonschema.Schema {
+	_, ownSchema := t.MethodByName("JSONSchema")
+	switch pointer := reflect.PointerTo(t); {
+	case ownSchema || t == reflect.TypeFor[time.Time]():
+		return nil
+	case t == reflect.TypeFor[url.URL]():
+		panic("encoding/json cannot decode a url.URL; use a string")
+	case t == reflect.TypeFor[json.Number]():
+		return &jsonschema.Schema{Type: "number"}
+	case pointer.Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return &jsonschema.Schema{Extras: map[string]any{}} // anything: the type's own method is the check
+	case pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return &jsonschema.Schema{Type: "string"}
+	default:
+		return nil
+	}
+}
