@@ -1,0 +1,130 @@
+package openai
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/provider"
+)
+
+const maxCalls = 1024
+
+// callAssembler joins the fragments of streamed calls. Servers leave out or
+// repeat both the index and the id, so neither alone says where a call begins.
+type callAssembler struct{ calls []*partialCall }
+
+type partialCall struct {
+	index     *int
+	id, name  string
+	arguments strings.Builder
+	nesting   jsonNesting
+
+	// announced holds a repeat of this call's header that came after its arguments
+	// closed. It opens another call only if more arguments follow.
+	announced bool
+	// echoes is the call that this one followed under the same id, which it may merely repeat.
+	echoes *partialCall
+}
+
+func (a *callAssembler) add(f wireCall, whole bool, offered []provider.Tool) error {
+	name, arguments := f.Function.Name, string(f.Function.Arguments)
+	if f.ID == "" && name == "" && arguments == "" {
+		return nil
+	}
+	var call, echoes *partialCall
+	if !whole {
+		call = a.find(f)
+	}
+	switch {
+	case call == nil:
+	case f.ID != "" && call.id != "" && f.ID != call.id && (name != "" || call.nesting.closed):
+		call = nil
+	case name != "" && call.name != "" && name != call.name:
+		if call.arguments.Len() > 0 || isOffered(call.name, offered) {
+			call = nil
+		} else { // the name itself comes in pieces
+			call.name += name
+		}
+	case call.nesting.closed && (name != "" || call.announced):
+		if call.announced = true; strings.TrimSpace(arguments) != "" {
+			call, echoes = nil, call
+		}
+	}
+	if call == nil {
+		if len(a.calls) == maxCalls {
+			return fmt.Errorf("it has over %d tool calls", maxCalls)
+		}
+		call = &partialCall{index: f.Index, echoes: echoes}
+		if echoes != nil {
+			call.id, call.name = echoes.id, echoes.name
+		}
+		a.calls = append(a.calls, call)
+	}
+	if call.id == "" {
+		call.id = f.ID
+	}
+	if call.name == "" {
+		call.name = name
+	}
+	call.arguments.WriteString(arguments)
+	call.nesting.scan(arguments)
+	return nil
+}
+
+// find returns the latest call at the fragment's index, preferring one with its id.
+func (a *callAssembler) find(f wireCall) (latest *partialCall) {
+	for _, call := range slices.Backward(a.calls) {
+		if f.Index != nil && call.index != nil && *f.Index != *call.index {
+			continue
+		}
+		if f.ID == "" || f.ID == call.id {
+			return call
+		}
+		if latest == nil {
+			latest = call
+		}
+	}
+	return latest
+}
+
+func (a *callAssembler) list() (calls []provider.ToolCall) {
+	for _, c := range a.calls {
+		if c.echoes == nil || c.id == "" || c.echoes.arguments.String() != c.arguments.String() {
+			calls = append(calls, provider.ToolCall{ID: c.id, Name: c.name, Arguments: c.arguments.String()})
+		}
+	}
+	return calls
+}
+
+func isOffered(name string, offered []provider.Tool) bool {
+	return slices.ContainsFunc(offered, func(t provider.Tool) bool { return t.Name == name })
+}
+
+// jsonNesting follows JSON that arrives in pieces, to tell when its outermost object or array closes.
+type jsonNesting struct {
+	depth             int
+	inString, escaped bool
+	closed            bool
+}
+
+// scan reads s up to the closing bracket, and returns how many bytes that took.
+func (n *jsonNesting) scan(s string) int {
+	i := 0
+	for ; i < len(s) && !n.closed; i++ {
+		switch c := s[i]; {
+		case n.escaped:
+			n.escaped = false
+		case n.inString:
+			n.escaped, n.inString = c == '\\', c != '"'
+		case c == '"':
+			n.inString = true
+		case c == '{' || c == '[':
+			n.depth++
+		case c == '}' || c == ']':
+			n.depth--
+			n.closed = n.depth == 0
+		}
+	}
+	return i
+}
