@@ -1,0 +1,178 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/memory"
+	"github.com/reins/reins/provider"
+	"github.com/reins/reins/tools"
+)
+
+// run is one call of Run, Stream or Ask.
+type run struct {
+	agent  *Agent
+	emit   func(Event)  // set by Stream
+	answer *typedAnswer // set by Ask
+
+	lease    *memory.Lease
+	result   Result
+	repeats  repeats
+	streamed bool // the last reply's text went out as deltas
+}
+
+func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Message) (*Result, error) {
+	err := r.agent.validate()
+	if err != nil {
+		return &r.result, err
+	}
+	if t == nil {
+		return &r.result, errors.New("harness: the transcript is nil; use memory.New")
+	}
+	if r.lease, err = t.Acquire(ctx); err != nil {
+		return &r.result, err
+	}
+	defer r.lease.Release()
+
+	if err = r.accept(ctx, t, input); err == nil {
+		err = r.loop(ctx)
+	}
+	if errors.Is(err, ErrNeedsApproval) {
+		var listErr error
+		if r.result.Pending, listErr = t.Pending(context.WithoutCancel(ctx)); listErr != nil {
+			err = errors.Join(err, listErr)
+		}
+	}
+	return &r.result, err
+}
+
+// accept adds input to the transcript, once whatever was left open is settled.
+func (r *run) accept(ctx context.Context, t *memory.Transcript, input []provider.Message) error {
+	at := r.lease.Position()
+	if len(input) == 0 || !answered(at) && at.InputEnd >= len(input) &&
+		slices.EqualFunc(input, at.Messages[at.InputEnd-len(input):at.InputEnd], sameInput) {
+		return nil
+	}
+	records := make([]memory.Record, len(input))
+	for i, m := range input {
+		records[i] = memory.Record{Kind: memory.KindInput, Message: m}
+	}
+	pending, err := t.Pending(ctx)
+	switch {
+	case err != nil:
+		return err
+	case len(pending) > 0:
+		return ErrNeedsApproval
+	case at.Last == memory.KindDecided:
+		if err := r.dispatch(ctx, at.Open); err != nil {
+			return err
+		}
+	}
+	return r.lease.Abandon(ctx, records...)
+}
+
+func sameInput(a, b provider.Message) bool {
+	return a.Role == b.Role && text.Trim(a.Text) == text.Trim(b.Text) && a.CallID == b.CallID && slices.Equal(a.Calls, b.Calls) &&
+		slices.EqualFunc(a.Images, b.Images, func(a, b provider.Image) bool { return a.URL == b.URL && bytes.Equal(a.Data, b.Data) })
+}
+
+// answered reports whether the model has the last word. A message with calls never does: their results follow it.
+func answered(at memory.Position) bool {
+	return len(at.Messages) > 0 && at.Messages[len(at.Messages)-1].Role == provider.RoleAssistant
+}
+
+func (r *run) loop(ctx context.Context) (err error) {
+	for err == nil && r.result.Text == "" {
+		switch at := r.lease.Position(); {
+		case len(at.Messages) == 0:
+			err = errors.New("harness: nothing to run: the transcript is empty and there is no input")
+		case len(at.Open) > 0:
+			err = r.dispatch(ctx, at.Open)
+		case answered(at):
+			err = r.conclude(ctx, at.Messages[len(at.Messages)-1].Text)
+		default:
+			err = r.generate(ctx, at)
+		}
+	}
+	return err
+}
+
+func (r *run) conclude(ctx context.Context, answer string) error {
+	if r.answer != nil {
+		if problem := r.answer.read(answer); problem != nil {
+			return r.correct(ctx, problem)
+		}
+	}
+	if r.emit != nil && !r.streamed {
+		r.emit(TextDelta{answer})
+	}
+	r.result.Text = answer
+	return nil
+}
+
+func (r *run) generate(ctx context.Context, at memory.Position) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := r.checkLimits(); err != nil {
+		return err
+	}
+	r.result.Steps++
+	resp, err := r.agent.Provider.Generate(ctx, r.request(at))
+	if failed, ok := errors.AsType[*provider.Error](err); ok {
+		r.result.Usage = r.result.Usage.Add(failed.Usage)
+	}
+	if err != nil {
+		return err
+	}
+	if resp == nil || text.Trim(resp.Message.Text) == "" && len(resp.Message.Calls) == 0 {
+		return &provider.Error{Kind: provider.ErrBadReply, Message: "the provider returned neither text nor calls"}
+	}
+	r.result.Usage = r.result.Usage.Add(resp.Usage)
+	r.log(ctx, slog.LevelDebug, "model replied", slog.Int("step", r.result.Steps),
+		slog.Int("calls", len(resp.Message.Calls)), slog.Int("tokens", resp.Usage.Total()))
+
+	reply := memory.Record{Kind: memory.KindReply, Message: resp.Message, Usage: resp.Usage}
+	reply.Message.Role = provider.RoleAssistant
+	// A whole reply has been paid for, so it is kept even after a cancel.
+	return r.lease.Append(context.WithoutCancel(ctx), reply)
+}
+
+func (r *run) request(at memory.Position) *provider.Request {
+	a := r.agent
+	req := &provider.Request{
+		System: a.System, Messages: at.Messages, Tools: a.Tools.List(),
+		ToolChoice: a.ToolChoice, Sampling: a.Sampling, MaxOutputTokens: a.MaxOutputTokens,
+	}
+	if req.ToolChoice.Mode == provider.ToolsRequired && len(at.Messages) > at.InputEnd {
+		req.ToolChoice = provider.ToolChoice{} // or the model could never answer
+	}
+	if r.answer != nil {
+		r.answer.shape(req)
+	}
+	if r.streamed = false; r.emit != nil {
+		req.OnDelta = r.forward
+	}
+	return req
+}
+
+func (r *run) dispatch(ctx context.Context, calls []provider.ToolCall) error {
+	a := r.agent
+	offered := a.Tools
+	if a.ToolChoice.Mode == provider.ToolsNone {
+		offered = nil // not every server obeys the choice
+	}
+	results, err := offered.Dispatch(ctx, calls, &tools.Options{Policy: a.Policy, Approve: a.Approve, Journal: journal{r}, Limits: a.Limits.Tools})
+	r.repeats.add(results)
+	return err
+}
+
+func (r *run) log(ctx context.Context, level slog.Level, message string, attrs ...slog.Attr) {
+	if r.agent.Logger != nil {
+		r.agent.Logger.LogAttrs(ctx, level, message, attrs...)
+	}
+}

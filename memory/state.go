@@ -1,0 +1,174 @@
+package memory
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/provider"
+	"github.com/reins/reins/risk"
+)
+
+// What stands in for the result of a call that has none.
+const (
+	notRun      = "Not run: the run stopped before this call was done."
+	interrupted = "Unknown outcome: the call was interrupted. It may or may not have taken effect. Check before you repeat it."
+)
+
+// state is what the records add up to. apply is the only way to change it, and
+// rejects any record that would make the conversation invalid.
+type state struct {
+	// messages has a slot for each call's result from the moment the call is
+	// made, which keeps results in call order however they finish.
+	messages []provider.Message
+	slots    map[string]int // call id to its index in messages
+
+	batch     []call // the calls of the last message that made any
+	batchSlot int    // the slot of batch[0]
+	unsettled int    // how many of them have no result
+
+	inputEnd   int // the index after the caller's last message
+	last       Kind
+	unresolved map[action]bool // started, with an unknown outcome
+}
+
+type action struct{ name, arguments string }
+
+type call struct {
+	provider.ToolCall
+	asked    Pending    // what a person was last asked; zero if nobody was
+	decision *Decision  // the answer to that, until it is used
+	started  risk.Level // the level at which the call started, or zero
+	ran      action
+	settled  bool
+}
+
+func (c *call) waits() bool { return !c.settled && c.asked.Call.ID != "" && c.decision == nil }
+
+func (c *call) wasAsked(checked provider.ToolCall, level risk.Level) bool {
+	return c.asked.Call == checked && c.asked.Assessment.Level == level
+}
+
+// open returns the call with this id if it has no result yet.
+func (s *state) open(id string) *call {
+	slot, ok := s.slots[id]
+	if !ok || slot < s.batchSlot || s.batch[slot-s.batchSlot].settled {
+		return nil
+	}
+	return &s.batch[slot-s.batchSlot]
+}
+
+func (s *state) apply(r *Record) (err error) {
+	switch r.Kind {
+	case KindInput, KindReply, KindCorrection, KindResult:
+		if r.Message.Role == provider.RoleTool {
+			err = s.settle(r)
+		} else {
+			err = s.add(r.Message)
+		}
+	case KindAsked, KindDecided, KindStarted:
+		err = s.advance(r)
+	default:
+		err = errors.New("unknown kind")
+	}
+	if err != nil {
+		return fmt.Errorf("memory: invalid %s: %w", r.Kind, err)
+	}
+	if s.last = r.Kind; r.Kind == KindInput {
+		s.inputEnd = len(s.messages)
+	}
+	return nil
+}
+
+func (s *state) add(m provider.Message) error {
+	switch {
+	case m.Role != provider.RoleUser && m.Role != provider.RoleAssistant:
+		return fmt.Errorf("the role is %q, not user, assistant or tool", m.Role)
+	case text.Trim(m.Text) == "" && len(m.Images) == 0 && len(m.Calls) == 0:
+		return errors.New("the message is empty")
+	case m.Role == provider.RoleUser && len(m.Calls) > 0, m.Role == provider.RoleAssistant && len(m.Images) > 0:
+		return errors.New("only the assistant makes calls, and only the user sends images")
+	case s.unsettled > 0:
+		return errors.New("an earlier call has no result")
+	}
+	for _, image := range m.Images {
+		if err := image.Validate(); err != nil {
+			return err
+		}
+	}
+	ids := map[string]bool{}
+	for _, c := range m.Calls {
+		if !s.usable(c.ID) || ids[c.ID] {
+			return fmt.Errorf("the call id %q is not a new name of 1 to %d letters, digits, '_' or '-'", c.ID, text.MaxCallID)
+		}
+		ids[c.ID] = true
+	}
+
+	s.messages = append(s.messages, m)
+	if len(m.Calls) == 0 {
+		return nil
+	}
+	if s.slots == nil {
+		s.slots = map[string]int{}
+	}
+	s.batch, s.batchSlot, s.unsettled = s.batch[:0], len(s.messages), len(m.Calls)
+	for _, c := range m.Calls {
+		s.batch = append(s.batch, call{ToolCall: c})
+		s.slots[c.ID] = len(s.messages)
+		s.messages = append(s.messages, provider.Message{Role: provider.RoleTool, CallID: c.ID, Text: notRun, IsError: true})
+	}
+	return nil
+}
+
+func (s *state) usable(id string) bool {
+	_, taken := s.slots[id]
+	return !taken && text.IsName(id, text.MaxCallID)
+}
+
+func (s *state) advance(r *Record) error {
+	c := s.open(r.Call.ID)
+	switch {
+	case c == nil:
+		return fmt.Errorf("no open call has the id %q", r.Call.ID)
+	case !r.Assessment.Level.Valid():
+		return fmt.Errorf("the level is %v", r.Assessment.Level)
+	case c.started > risk.Low:
+		return fmt.Errorf("the call %q has already started", c.ID)
+	case c.decision != nil && !c.decision.Allow:
+		return fmt.Errorf("the call %q was denied", c.ID)
+	}
+	asked := Pending{r.Call, r.Assessment}
+	switch r.Kind {
+	case KindAsked:
+		c.asked, c.decision = asked, nil
+	case KindDecided:
+		decision := r.Decision
+		c.asked, c.decision = asked, &decision
+	default:
+		c.asked, c.decision = Pending{}, nil
+		c.started, c.ran = r.Assessment.Level, action{r.Call.Name, r.Call.Arguments}
+		if c.started > risk.Low {
+			s.messages[s.slots[c.ID]].Text = interrupted
+		}
+	}
+	return nil
+}
+
+func (s *state) settle(r *Record) error {
+	c := s.open(r.Message.CallID)
+	if c == nil {
+		return fmt.Errorf("no open call has the id %q", r.Message.CallID)
+	}
+	s.messages[s.slots[c.ID]] = r.Message
+	c.settled = true
+	s.unsettled--
+	switch {
+	case r.Unknown && s.unresolved == nil:
+		s.unresolved = map[action]bool{c.ran: true}
+	case r.Unknown:
+		s.unresolved[c.ran] = true
+	case !r.Message.IsError: // a failed repeat says nothing about the first attempt
+		delete(s.unresolved, c.ran)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package memory_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/testkit"
+	"github.com/reins/reins/memory"
+	"github.com/reins/reins/provider"
+	"github.com/reins/reins/provider/providertest"
+	"github.com/reins/reins/risk"
+)
+
+func Example() {
+	agent := &harness.Agent{Provider: providertest.NewScript(providertest.Say("Brussels."), providertest.Say("Paris."))}
+	transcript := memory.New()
+	for _, question := range []string{"Capital of Belgium?", "And of France?"} {
+		if _, err := agent.Run(context.Background(), transcript, provider.User(question)); err != nil {
+			panic(err)
+		}
+	}
+	for _, record := range transcript.Records() {
+		fmt.Println(record.Kind, record.Message.Text)
+	}
+	// Output:
+	// input Capital of Belgium?
+	// reply Brussels.
+	// input And of France?
+	// reply Paris.
+}
+
+func call(id string) provider.ToolCall { return provider.ToolCall{ID: id, Name: "f", Arguments: "{}"} }
+
+func input(m provider.Message) memory.Record {
+	return memory.Record{Kind: memory.KindInput, Message: m}
+}
+
+func reply(ids ...string) memory.Record {
+	r := memory.Record{Kind: memory.KindReply, Message: provider.Assistant("")}
+	for _, id := range ids {
+		r.Message.Calls = append(r.Message.Calls, call(id))
+	}
+	return r
+}
+
+func step(kind memory.Kind, id string) memory.Record {
+	return memory.Record{Kind: kind, Call: call(id), Assessment: risk.Assessment{Level: risk.High}}
+}
+
+func result(id string) memory.Record {
+	return memory.Record{Kind: memory.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: id, Text: "result " + id}}
+}
+
+func begin(t *testing.T, records ...memory.Record) (*memory.Transcript, *memory.Lease) {
+	transcript := memory.New()
+	lease := testkit.Must(transcript.Acquire(t.Context()))
+	for _, r := range append([]memory.Record{input(provider.User("Go."))}, records...) {
+		if err := lease.Append(t.Context(), r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return transcript, lease
+}
+
+func TestMessagesAreValidAndInCallOrder(t *testing.T) {
+	transcript, _ := begin(t, reply("a", "b", "c"), result("c"), step(memory.KindStarted, "b"))
+	messages := transcript.Messages()
+	for i, want := range []string{"Not run", "Unknown outcome", "result c"} {
+		testkit.Contains(t, messages[2+i].Text, want)
+	}
+	if _, err := providertest.NewScript(providertest.Say("ok")).Generate(t.Context(), &provider.Request{Messages: messages}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCallIDsAreMadeUnique(t *testing.T) {
+	_, lease := begin(t, reply("a"), result("a"), reply("a", "b", "b", "", "x y", strings.Repeat("x", 41)))
+	seen := map[string]bool{"a": true}
+	for _, c := range lease.Position().Open {
+		if seen[c.ID] || c.ID != "b" && (!strings.HasPrefix(c.ID, "call_") || len(c.ID) > 40) {
+			t.Errorf("the id %q", c.ID)
+		}
+		seen[c.ID] = true
+	}
+	if len(seen) != 7 || !seen["b"] {
+		t.Errorf("the ids are %v", seen)
+	}
+}
+
+func TestInvalidRecordsChangeNothing(t *testing.T) {
+	started, hello := step(memory.KindStarted, "a"), input(provider.User("Hello."))
+	for want, records := range map[string][]memory.Record{
+		"has no result":       {hello},
+		"no open call":        {result("a"), result("a")},
+		"has already started": {started, started},
+		"was denied":          {step(memory.KindDecided, "a"), started},
+		"is empty":            {result("a"), hello, input(provider.User(" \r\n"))},
+		`the role is ""`:      {result("a"), input(provider.Message{Text: "Hello."})},
+		"an image's data":     {result("a"), input(provider.Message{Role: provider.RoleUser, Images: []provider.Image{{Data: []byte("text")}}})},
+		"not a new name":      {result("a"), input(reply("a").Message)},
+		"unknown kind":        {{}},
+	} {
+		transcript, lease := begin(t, reply("a"))
+		before, messages := transcript.Records(), transcript.Messages()
+		if err := lease.Append(t.Context(), records...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+		if !cmp.Equal(before, transcript.Records()) || !cmp.Equal(messages, transcript.Messages()) || lease.Append(t.Context(), started) != nil {
+			t.Errorf("%s: the transcript changed", want)
+		}
+	}
+}
+
+func TestDecisionIsBoundAndSingleUse(t *testing.T) {
+	transcript, lease := begin(t, reply("a", "b"), step(memory.KindAsked, "a"))
+	allow := memory.Decision{Allow: true, By: "operator"}
+	if err := transcript.Decide(t.Context(), "a", allow); err != nil {
+		t.Fatal(err)
+	}
+	for _, id := range []string{"a", "b", "other"} {
+		if err := transcript.Decide(t.Context(), id, allow); !errors.Is(err, memory.ErrNotPending) {
+			t.Errorf("deciding %s gives %v", id, err)
+		}
+	}
+	changed := call("a")
+	changed.Arguments = `{"all":true}`
+	if lease.Recall(changed, risk.High).Decision != nil || lease.Recall(call("a"), risk.Critical).Decision != nil {
+		t.Error("the approval covers other arguments or another level")
+	}
+	// A run that asks again, not having seen the decision yet, must not wipe it.
+	if err := lease.Append(t.Context(), step(memory.KindAsked, "a")); err != nil || *lease.Recall(call("a"), risk.High).Decision != allow {
+		t.Errorf("the approval is lost: %v", err)
+	}
+	if err := lease.Append(t.Context(), step(memory.KindStarted, "a")); err != nil || lease.Recall(call("a"), risk.High).Decision != nil {
+		t.Errorf("the approval outlives its use: %v", err)
+	}
+}
+
+func TestLease(t *testing.T) {
+	transcript, first := begin(t)
+	if _, err := transcript.Acquire(t.Context()); !errors.Is(err, memory.ErrBusy) {
+		t.Errorf("a second lease: %v", err)
+	}
+	first.Release()
+	second := testkit.Must(transcript.Acquire(t.Context()))
+	if first.Release(); first.Append(t.Context(), reply("a")) == nil || second.Append(t.Context(), reply("a")) != nil {
+		t.Error("a released lease still has a say")
+	}
+	if err := errors.Join(transcript.Close(), second.Append(t.Context(), result("a"))); !errors.Is(err, memory.ErrClosed) {
+		t.Errorf("after Close: %v", err)
+	}
+}
+
+func TestCallersCannotChangeHistory(t *testing.T) {
+	image := provider.Image{Data: []byte("GIF89a")}
+	transcript, _ := begin(t, input(provider.Message{Role: provider.RoleUser, Images: []provider.Image{image}}), reply("a"))
+	image.Data[0] = 'x'
+	transcript.Messages()[2].Calls[0].Name = "x"
+	transcript.Records()[2].Message.Calls[0].Name = "x"
+	if m := transcript.Messages(); string(m[1].Images[0].Data) != "GIF89a" || m[2].Calls[0].Name != "f" {
+		t.Errorf("the messages are %+v", m)
+	}
+}
