@@ -26,19 +26,26 @@ const (
 	maxWait = time.Minute
 )
 
-// DefaultClient has no overall timeout, since a local model can take minutes,
-// and keeps enough connections for many runs at once.
-var DefaultClient = &http.Client{Transport: &http.Transport{
-	Proxy:               http.ProxyFromEnvironment,
-	DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-	ForceAttemptHTTP2:   true,
-	TLSHandshakeTimeout: 10 * time.Second,
-	IdleConnTimeout:     90 * time.Second,
-	MaxIdleConnsPerHost: 1024,
-}}
+// DefaultClient has no overall timeout, since a local model can take minutes.
+var DefaultClient = &http.Client{Transport: NewTransport()}
+
+// NewTransport returns a transport that keeps enough connections for many runs at once.
+func NewTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		ForceAttemptHTTP2:   true,
+		TLSHandshakeTimeout: 10 * time.Second,
+		IdleConnTimeout:     90 * time.Second,
+		MaxIdleConnsPerHost: 1024,
+	}
+}
 
 // Client talks to one server.
 type Client struct {
+	// NoRetries sends each request once.
+	NoRetries bool
+
 	sdk   openai.Client
 	query string
 	// redact is a function so that printing a Client cannot show the key.
@@ -83,7 +90,11 @@ func (c *Client) Post(ctx context.Context, path string, body *Body) (*http.Respo
 		}
 		return resp, err
 	}
-	err := c.sdk.Post(ctx, path+c.query, body.Bytes, &resp, option.WithMiddleware(observe))
+	options := []option.RequestOption{option.WithMiddleware(observe)}
+	if c.NoRetries {
+		options = append(options, option.WithMaxRetries(0))
+	}
+	err := c.sdk.Post(ctx, path+c.query, body.Bytes, &resp, options...)
 	switch {
 	case failed != nil:
 		failed.Cause = ctx.Err()
@@ -93,11 +104,12 @@ func (c *Client) Post(ctx context.Context, path string, body *Body) (*http.Respo
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	default:
-		return nil, unreachable(err)
+		return nil, Unreachable(err)
 	}
 }
 
-func unreachable(err error) *provider.Error {
+// Unreachable describes an error from an HTTP client.
+func Unreachable(err error) *provider.Error {
 	failed := &provider.Error{Kind: provider.ErrUnavailable, Cause: err}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		failed.Cause = wrapped.Err // the URL's query may hold a secret
@@ -109,14 +121,20 @@ func unreachable(err error) *provider.Error {
 	return failed
 }
 
-// refusal consumes a failed response, and tells the SDK when a retry is of no use.
-func (c *Client) refusal(ctx context.Context, resp *http.Response) *provider.Error {
+// ReadFailure consumes a failed response.
+func (c *Client) ReadFailure(resp *http.Response) *provider.Error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status says enough without it
 	_ = resp.Body.Close()
 	resp.Body = http.NoBody
 
 	failed := c.Failure(resp.StatusCode, body)
 	failed.RetryAfter = retryAfter(resp.Header)
+	return failed
+}
+
+// refusal reads a failed response, and tells the SDK when a retry is of no use.
+func (c *Client) refusal(ctx context.Context, resp *http.Response) *provider.Error {
+	failed := c.ReadFailure(resp)
 	deadline, hasDeadline := ctx.Deadline()
 	passing := errors.Is(failed, provider.ErrUnavailable) || errors.Is(failed, provider.ErrRateLimited) && failed.Code != outOfQuota
 	if !passing || hasDeadline && time.Until(deadline) < failed.RetryAfter {

@@ -70,3 +70,13 @@ func dropTrailingCommas(s string) string {
 	}
 	return string(out) + s[copied:]
 }
+
+// Object returns s, repaired if need be, and whether that is a JSON object.
+func Object(s string) (string, bool) {
+	isObject := func(s string) bool { return strings.HasPrefix(s, "{") && jsontext.Value(s).IsValid() }
+	if isObject(s) {
+		return s, true
+	}
+	s = Repair(s)
+	return s, isObject(s)
+}

@@ -68,6 +68,16 @@ func (s *Schema) conformObject(object map[string]any, all schemas, depth int) er
 	return nil
 }
 
+// TakesText reports whether a member that was written without a type should be
+// read as the string value, and not as JSON.
+func (s *Schema) TakesText(key, value string) bool {
+	declared, _ := schemas{s.root}.withBranches().property(key)
+	if value == "null" && declared.withBranches().allow("null") {
+		return false
+	}
+	return len(declared) == 0 || declared.withBranches().allow("string") || declared.accept(value)
+}
+
 // withBranches adds every schema that $ref and the combining keywords lead to.
 func (ss schemas) withBranches() schemas {
 	all := slices.Clip(ss)

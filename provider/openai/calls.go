@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/jsonrepair"
 	"github.com/reins/reins/provider"
 )
 
@@ -18,7 +19,7 @@ type partialCall struct {
 	index     *int
 	id, name  string
 	arguments strings.Builder
-	nesting   jsonNesting
+	nesting   jsonrepair.Nesting
 
 	// announced holds a repeat of this call's header that came after its arguments
 	// closed. It opens another call only if more arguments follow.
@@ -38,7 +39,7 @@ func (a *callAssembler) add(f wireCall, whole bool, offered []provider.Tool) err
 	}
 	switch {
 	case call == nil:
-	case f.ID != "" && call.id != "" && f.ID != call.id && (name != "" || call.nesting.closed):
+	case f.ID != "" && call.id != "" && f.ID != call.id && (name != "" || call.nesting.Closed):
 		call = nil
 	case name != "" && call.name != "" && name != call.name:
 		if call.arguments.Len() > 0 || isOffered(call.name, offered) {
@@ -46,7 +47,7 @@ func (a *callAssembler) add(f wireCall, whole bool, offered []provider.Tool) err
 		} else { // the name itself comes in pieces
 			call.name += name
 		}
-	case call.nesting.closed && (name != "" || call.announced):
+	case call.nesting.Closed && (name != "" || call.announced):
 		if call.announced = true; strings.TrimSpace(arguments) != "" {
 			call, echoes = nil, call
 		}
@@ -68,7 +69,7 @@ func (a *callAssembler) add(f wireCall, whole bool, offered []provider.Tool) err
 		call.name = name
 	}
 	call.arguments.WriteString(arguments)
-	call.nesting.scan(arguments)
+	call.nesting.Scan(arguments)
 	return nil
 }
 
@@ -99,32 +100,4 @@ func (a *callAssembler) list() (calls []provider.ToolCall) {
 
 func isOffered(name string, offered []provider.Tool) bool {
 	return slices.ContainsFunc(offered, func(t provider.Tool) bool { return t.Name == name })
-}
-
-// jsonNesting follows JSON that arrives in pieces, to tell when its outermost object or array closes.
-type jsonNesting struct {
-	depth             int
-	inString, escaped bool
-	closed            bool
-}
-
-// scan reads s up to the closing bracket, and returns how many bytes that took.
-func (n *jsonNesting) scan(s string) int {
-	i := 0
-	for ; i < len(s) && !n.closed; i++ {
-		switch c := s[i]; {
-		case n.escaped:
-			n.escaped = false
-		case n.inString:
-			n.escaped, n.inString = c == '\\', c != '"'
-		case c == '"':
-			n.inString = true
-		case c == '{' || c == '[':
-			n.depth++
-		case c == '}' || c == ']':
-			n.depth--
-			n.closed = n.depth == 0
-		}
-	}
-	return i
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/internal/textcalls"
 	"github.com/reins/reins/provider"
 )
 
@@ -35,14 +36,35 @@ type Config struct {
 	// HTTPClient replaces the default client, which has no timeout but the context's.
 	HTTPClient *http.Client
 
+	// TextCalls recovers tool calls that the model wrote as text, and delivers
+	// <think> text as reasoning. Text becomes a call only if it names an offered
+	// tool, stands outside reasoning and quoted code, does not merely repeat a
+	// tool result, and the reply has no native call.
+	TextCalls bool
+
 	// AllowPlainHTTP lets APIKey travel unencrypted to a host other than this machine.
 	AllowPlainHTTP bool
+	// NoRetries sends each request once.
+	NoRetries bool
+
+	Dialect Dialect
+}
+
+// Dialect is how a server departs from OpenAI's protocol.
+type Dialect struct {
+	// MaxTokens sends the output limit as max_tokens, for servers that ignore max_completion_tokens.
+	MaxTokens bool
+	// InlineSchema repeats the output schema's keywords in the json_schema object,
+	// for servers that take that object itself as the schema.
+	InlineSchema bool
 }
 
 // Chat is a [provider.Provider] for chat completions.
 type Chat struct {
-	api   *httpapi.Client
-	model string
+	api       *httpapi.Client
+	model     string
+	textCalls bool
+	dialect   Dialect
 }
 
 // NewChat checks cfg and returns its provider. It sends nothing.
@@ -66,11 +88,20 @@ func NewChat(cfg Config) (*Chat, error) {
 		return nil, fmt.Errorf("openai: APIKey would go unencrypted to %s; use https, or set AllowPlainHTTP", base.Host)
 	}
 	base.Path = strings.TrimSuffix(base.Path, "/"+chatPath)
-	return &Chat{api: httpapi.New(base, key, cfg.HTTPClient), model: model}, nil
+	api := httpapi.New(base, key, cfg.HTTPClient)
+	api.NoRetries = cfg.NoRetries
+	return &Chat{api: api, model: model, textCalls: cfg.TextCalls, dialect: cfg.Dialect}, nil
 }
 
 // Generate asks the model for its next message.
 func (c *Chat) Generate(ctx context.Context, req *provider.Request) (*provider.Response, error) {
+	if c.textCalls && req != nil {
+		return textcalls.Generate(ctx, req, req, c.generate)
+	}
+	return c.generate(ctx, req)
+}
+
+func (c *Chat) generate(ctx context.Context, req *provider.Request) (*provider.Response, error) {
 	body := httpapi.NewBody()
 	defer body.Release()
 	var err error

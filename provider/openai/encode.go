@@ -1,12 +1,12 @@
 package openai
 
 import (
+	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/goccy/go-json/jsontext"
 
@@ -72,7 +72,7 @@ func (c *Chat) encode(buffer []byte, req *provider.Request) ([]byte, error) {
 		b.message(&req.Messages[i], owner)
 	}
 	b.closeList()
-	b.options(req)
+	b.options(req, c.dialect)
 	b.raw(`}`)
 	return b.bytes, b.err
 }
@@ -157,17 +157,13 @@ func (b *body) assistant(m *provider.Message, owner string) {
 // model's garbage, sent back as it came, would fail every later request. The
 // call's result quotes it instead.
 func sendable(arguments string) string {
-	isObject := func(s string) bool { return strings.HasPrefix(s, "{") && jsontext.Value(s).IsValid() }
-	if isObject(arguments) {
-		return arguments
-	}
-	if repaired := jsonrepair.Repair(arguments); isObject(repaired) {
-		return repaired
+	if object, ok := jsonrepair.Object(arguments); ok {
+		return object
 	}
 	return "{}"
 }
 
-func (b *body) options(req *provider.Request) {
+func (b *body) options(req *provider.Request, dialect Dialect) {
 	switch choice := req.ToolChoice; {
 	case choice.Mode == provider.ToolsRequired && len(req.Tools) == 0:
 		b.err = errors.New("the request requires a tool call but has no tools")
@@ -181,9 +177,16 @@ func (b *body) options(req *provider.Request) {
 	}
 	if len(req.OutputSchema) > 0 {
 		b.schema(`,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":false,"schema":`, req.OutputSchema)
+		if members := bytes.TrimSpace(req.OutputSchema); dialect.InlineSchema && b.err == nil && members[0] == '{' {
+			if members = bytes.TrimSpace(members[1 : len(members)-1]); len(members) > 0 {
+				b.bytes = append(append(b.bytes, ','), members...)
+			}
+		}
 		b.raw(`}}`)
 	}
-	if req.MaxOutputTokens > 0 {
+	if req.MaxOutputTokens > 0 && dialect.MaxTokens {
+		b.int(`,"max_tokens":`, int64(req.MaxOutputTokens))
+	} else if req.MaxOutputTokens > 0 {
 		b.int(`,"max_completion_tokens":`, int64(req.MaxOutputTokens))
 	}
 	b.float(`,"temperature":`, req.Sampling.Temperature)

@@ -125,7 +125,21 @@ func (s *suite) history() {
 		{Role: provider.RoleTool, CallID: "call_b"},
 	}}
 	_, seen := s.exchange(req, Say("Sunny."))
-	s.equal("the messages", req.Messages, seen.Messages)
+	if slices.ContainsFunc(seen.Messages, func(m provider.Message) bool { return m.Role == provider.RoleTool }) {
+		s.equal("the messages", req.Messages, seen.Messages)
+		return
+	}
+	// Some servers take calls and results only as text.
+	var all string
+	for _, m := range seen.Messages {
+		all += m.Text
+	}
+	for _, part := range []string{"Weather?", twoCalls[0].Arguments, twoCalls[1].Arguments, awkwardText} {
+		var found bool
+		if _, all, found = strings.Cut(all, part); !found {
+			s.Fatalf("the server got %+v, which lacks %q in its place", seen.Messages, part)
+		}
+	}
 }
 
 func (s *suite) options() {

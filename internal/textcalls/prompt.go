@@ -1,0 +1,87 @@
+package textcalls
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/goccy/go-json/jsontext"
+
+	"github.com/reins/reins/internal/jsonrepair"
+	"github.com/reins/reins/provider"
+)
+
+// Prompt returns req with no tools, calls or results: the system prompt describes
+// the tools, and the rest is text. The form is the one that Qwen, Granite and
+// Hermes models are trained on.
+func Prompt(req *provider.Request) *provider.Request {
+	wire := History(req)
+	wire.Tools, wire.ToolChoice = nil, provider.ToolChoice{}
+	if len(req.Tools) == 0 || req.ToolChoice.Mode == provider.ToolsNone {
+		return wire
+	}
+	var b strings.Builder
+	if req.System != "" {
+		b.WriteString(req.System + "\n\n")
+	}
+	b.WriteString("# Tools\n\nYou can call tools to help the user. Their signatures are within <tools></tools> XML tags:\n<tools>\n")
+	for _, t := range req.Tools {
+		parameters := string(t.Schema)
+		if parameters == "" {
+			parameters = `{"type":"object"}`
+		}
+		fmt.Fprintf(&b, `{"type": "function", "function": {"name": %s, "description": %s, "parameters": %s}}`+"\n", quote(t.Name), quote(t.Description), parameters)
+	}
+	b.WriteString("</tools>\n\nFor each call, return a JSON object with the function's name and arguments within <tool_call></tool_call> XML tags:\n" +
+		callOpen + "\n" + `{"name": <function-name>, "arguments": <args-json-object>}` + "\n" + callClose)
+	if name := req.ToolChoice.Name; name != "" {
+		b.WriteString("\n\nYou must call " + name + " now.")
+	} else if req.ToolChoice.Mode == provider.ToolsRequired {
+		b.WriteString("\n\nYou must call a tool now.")
+	}
+	wire.System = b.String()
+	return wire
+}
+
+// escapeTags keeps a result from closing its own tag and speaking as the user.
+var escapeTags = strings.NewReplacer("</tool_response", `<\/tool_response`)
+
+// History returns req with calls written into the assistant's text, and each run of results as one user message.
+func History(req *provider.Request) *provider.Request {
+	wire := *req
+	wire.Messages = make([]provider.Message, 0, len(req.Messages))
+	for i := 0; i < len(req.Messages); {
+		m := req.Messages[i]
+		var parts []string
+		if m.Role != provider.RoleTool {
+			if i++; m.Text != "" {
+				parts = append(parts, m.Text)
+			}
+			for _, call := range m.Calls {
+				parts = append(parts, writeCall(call))
+			}
+		} else {
+			for m = provider.User(""); i < len(req.Messages) && req.Messages[i].Role == provider.RoleTool; i++ {
+				parts = append(parts, "<tool_response>\n"+escapeTags.Replace(req.Messages[i].Text)+"\n</tool_response>")
+			}
+		}
+		m.Text, m.Calls = strings.Join(parts, "\n"), nil
+		wire.Messages = append(wire.Messages, m)
+	}
+	return &wire
+}
+
+func writeCall(call provider.ToolCall) string {
+	if startsCall(call.Arguments) {
+		return call.Arguments // botched: the model should see what it wrote
+	}
+	arguments, ok := jsonrepair.Object(call.Arguments)
+	if !ok {
+		arguments = "{}"
+	}
+	return callOpen + "\n" + `{"name": ` + quote(call.Name) + `, "arguments": ` + arguments + "}\n" + callClose
+}
+
+func quote(s string) string {
+	quoted, _ := jsontext.AppendQuote(nil, s) // invalid UTF-8 becomes U+FFFD
+	return string(quoted)
+}

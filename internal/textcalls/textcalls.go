@@ -1,0 +1,64 @@
+// Package textcalls recovers the tool calls and the reasoning that a model wrote
+// into its text, and writes tools, calls and results as text for servers that
+// take no other form.
+package textcalls
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/provider"
+)
+
+const maxCalls = 1024
+
+// Generate sends wire through generate, and reads the reply as the answer to req.
+// wire is req itself, or req as [Prompt] or [History] rewrote it.
+func Generate(ctx context.Context, req, wire *provider.Request, generate func(context.Context, *provider.Request) (*provider.Response, error)) (*provider.Response, error) {
+	s := &scanner{onDelta: req.OnDelta}
+	if req.ToolChoice.Mode != provider.ToolsNone {
+		s.offered, s.history = req.Tools, req.Messages
+	}
+	sent := *wire
+	if req.OnDelta != nil {
+		sent.OnDelta = s.write
+	}
+	resp, err := generate(ctx, &sent)
+	if failed, ok := errors.AsType[*provider.Error](err); ok && failed.Partial != "" {
+		s.onDelta = nil // what was held back stays so
+		failed.Partial = s.finish(provider.Assistant(failed.Partial), req.OnDelta != nil).Text
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	resp.Message = s.finish(resp.Message, req.OnDelta != nil)
+	switch m := resp.Message; {
+	case len(m.Calls) > maxCalls:
+		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: fmt.Sprintf("it has over %d tool calls", maxCalls), Usage: resp.Usage}
+	case len(m.Calls) == 0 && text.Trim(m.Text) == "":
+		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: "it has reasoning, but neither text nor calls", Usage: resp.Usage}
+	}
+	return resp, nil
+}
+
+// finish returns m with its markup read. If m was streamed, the scanner has its text already.
+func (s *scanner) finish(m provider.Message, streamed bool) provider.Message {
+	if !streamed {
+		s.write(provider.Delta{Reasoning: m.Reasoning})
+		s.source.WriteString(m.Text)
+	}
+	s.final, s.waiting = true, false
+	s.scan()
+	if len(s.calls) == 0 {
+		s.text.flush(s)
+	}
+	m.Text, m.Reasoning = s.text.String(), s.reasoning.String()
+	if len(m.Calls) == 0 { // beside native calls, the markup is only their echo
+		m.Calls = slices.Clip(s.calls)
+	}
+	return m
+}
