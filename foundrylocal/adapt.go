@@ -1,0 +1,68 @@
+package foundrylocal
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/provider"
+)
+
+// withSchema shows the model the schema, which the server never does.
+func withSchema(system string, schema []byte) string {
+	if strings.Contains(system, string(schema)) {
+		return system
+	}
+	return strings.TrimLeft(system+"\n\nAnswer with only JSON that fits this JSON Schema:\n"+string(schema), "\n")
+}
+
+// insist asks again for a required call. With one tool to choose from, only its
+// arguments are needed, and the server may be able to constrain them.
+func insist(req *provider.Request, tools []provider.Tool) {
+	demand := "You must call one of the tools now. Reply with only the <tool_call> block."
+	if req.OutputSchema = nil; len(tools) == 1 {
+		demand = "Reply with only the JSON object of arguments for " + tools[0].Name + "."
+		req.OutputSchema = tools[0].Schema
+	}
+	if last := len(req.Messages) - 1; last >= 0 && req.Messages[last].Role == provider.RoleUser {
+		req.Messages[last].Text += "\n\n" + demand // some chat templates reject two user messages in a row
+	} else {
+		req.Messages = append(req.Messages, provider.User(demand))
+	}
+}
+
+// Within a JSON string the quotation marks are escaped, so these match only real members.
+var (
+	typeList    = regexp.MustCompile(`"type"\s*:\s*\[\s*(?:"null"\s*,\s*("\w+")|("\w+")(?:\s*,\s*"null")?)\s*\]`)
+	description = regexp.MustCompile(`"description"\s*:\s*"(?:[^"\\]|\\.)*"`)
+)
+
+// simplify removes from tools what has broken Foundry Local's templates and
+// grammars: a nullable type given as a list, and if flatten is set, line breaks
+// in descriptions. Calls are still checked against the real schema.
+func simplify(tools []provider.Tool, flatten bool) []provider.Tool {
+	tools = slices.Clone(tools)
+	for i := range tools {
+		t := &tools[i]
+		if bytes.Contains(t.Schema, []byte(`"null"`)) {
+			t.Schema = typeList.ReplaceAll(t.Schema, []byte(`"type":$1$2`))
+		}
+		if flatten {
+			t.Description = strings.Join(strings.Fields(t.Description), " ")
+			t.Schema = description.ReplaceAllFunc(t.Schema, flattenMember)
+		}
+	}
+	return tools
+}
+
+func flattenMember(member []byte) []byte {
+	name, quoted, _ := bytes.Cut(member, []byte(":"))
+	var value string
+	if json.Unmarshal(quoted, &value) != nil {
+		return member
+	}
+	quoted, _ = json.Marshal(strings.Join(strings.Fields(value), " "))
+	return slices.Concat(name, []byte(":"), quoted)
+}

@@ -1,0 +1,74 @@
+package foundrylocal
+
+import (
+	"context"
+	"strings"
+)
+
+// generation holds all that differs between Foundry Local's servers, but for how
+// the first one lists and downloads models, which is in legacy.go.
+type generation struct {
+	name string
+
+	status, loaded, load, unload string // routes; the last two take a model's name
+	unloadQuery                  string
+
+	legacy            bool // it serves its own catalogue and downloads
+	listsDownloaded   bool // /v1/models lists what is downloaded, not the whole catalogue
+	flatDescriptions  bool // a line break in a description breaks its grammar
+	hidesStreamErrors bool // a failed stream just breaks off
+	dropsToolHistory  bool // calls and results never reach the prompt
+	enforcesSchemas   bool // it constrains output to a schema given as json_schema itself
+}
+
+const localCatalog = "/catalogs/local"
+
+var (
+	// CLI 0.8 and before.
+	dotnetService = generation{
+		name: "service", status: "/openai/status", loaded: "/openai/loadedmodels",
+		load: "/openai/load/", unload: "/openai/unload/", unloadQuery: "?force=true",
+		legacy: true, flatDescriptions: true, hidesStreamErrors: true,
+	}
+	// CLI 0.10.
+	core1 = generation{
+		name: "core 1", status: "/status", loaded: "/models/loaded", load: "/models/load/", unload: "/models/unload/",
+		listsDownloaded: true, hidesStreamErrors: true,
+	}
+	// The first C++ core.
+	core20 = generation{
+		name: "core 2.0", status: "/status", loaded: "/models/loaded", load: "/models/load/", unload: "/models/unload/",
+		dropsToolHistory: true,
+	}
+	// Its successors, as in CLI 0.14.
+	core2 = generation{
+		name: "core 2", status: "/status", loaded: "/models/loaded", load: "/models/load/", unload: "/models/unload/",
+		enforcesSchemas: true,
+	}
+)
+
+// statusReply is what any generation answers on its status route.
+type statusReply struct {
+	Endpoints      []string
+	ModelDirPath   *string
+	ModelCachePath *string
+	Artifacts      bool `json:"artifact_qualified_model_management"`
+}
+
+func (r *statusReply) isFoundry() bool {
+	return r.Endpoints != nil || r.ModelDirPath != nil || r.ModelCachePath != nil
+}
+
+// identify tells which generation gave reply at /status.
+func (e *endpoint) identify(ctx context.Context, reply *statusReply) *generation {
+	var loaded []string
+	switch {
+	case reply.ModelCachePath == nil:
+		return &core1
+	case reply.Artifacts, strings.HasSuffix(e.base, localCatalog),
+		e.unconfirmed().get(ctx, e.root+localCatalog+core2.loaded, &loaded) == nil: // no route gives the version, but 2.0 lacks this one
+		return &core2
+	default:
+		return &core20
+	}
+}
