@@ -103,6 +103,7 @@ def main():
         arguments = ["-test.v", "-real"] if args.test else []
         with subprocess.Popen([*prefix, python, HELPERS / "serve.py", model, program, *arguments, *args.arguments]) as server:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server gets it too, and needs time to clean up
+            signal.signal(signal.SIGTERM, lambda *_: server.terminate())
             return server.wait()
 
 

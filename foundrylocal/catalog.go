@@ -34,6 +34,8 @@ func (e *endpoint) resolve(ctx context.Context, name string, device Device) (Var
 		return Variant{}, fmt.Errorf("foundrylocal: cannot look up %q in the catalogue: %w", name, listErr)
 	case e.cli == nil && !e.legacy && !e.listsDownloaded && !strings.Contains(name, ":"):
 		return Variant{Alias: strings.ToLower(name)}, nil
+	case e.cli == nil && e.listsDownloaded:
+		return Variant{}, fmt.Errorf("%w; without the CLI, this server lists only what is downloaded", unknownModel(name, variants))
 	default:
 		return Variant{}, unknownModel(name, variants)
 	}

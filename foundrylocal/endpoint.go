@@ -92,7 +92,7 @@ func (e *endpoint) dial(ctx context.Context, network, address string) (net.Conn,
 // answered reports whether err is a reply, and not the lack of one.
 func answered(err error) bool {
 	failed, ok := errors.AsType[*provider.Error](err)
-	return ok && !(failed.Is(provider.ErrUnavailable) && failed.Cause != nil)
+	return ok && (failed.Cause == nil || !failed.Is(provider.ErrUnavailable))
 }
 
 // unreachable reports whether the server gave no reply at all.

@@ -65,6 +65,9 @@ func (x *exchange) send(ctx context.Context) (resp *provider.Response, err error
 	if err != nil {
 		return nil, err
 	}
+	if resp.Usage.Output >= x.sent.MaxOutputTokens { // not every generation says so
+		return nil, &provider.Error{Kind: provider.ErrCutOff, Partial: resp.Message.Text, Usage: resp.Usage}
+	}
 	if forced && !x.madeCall(&resp.Message, req.Tools) {
 		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: noCall, Advice: "use a larger model, or let it choose", Usage: resp.Usage}
 	}

@@ -170,6 +170,15 @@ func TestOutputLimitShrinksToFit(t *testing.T) {
 	})
 }
 
+func TestReplyThatFillsTheLimitIsCutOff(t *testing.T) {
+	req := question()
+	req.MaxOutputTokens = 5
+	m := newStandIn(t, cli010, providertest.Reply{Text: "It is", Usage: provider.Usage{Input: 9, Output: 5}}).open()
+	if _, err := generate(t, m, false, req); !errors.Is(err, provider.ErrCutOff) {
+		t.Errorf("got %v", err)
+	}
+}
+
 // together makes n requests at once, each of which must be answered "Hello.".
 func together(t *testing.T, n int, streamed bool, models ...*Model) {
 	var group sync.WaitGroup
@@ -215,7 +224,7 @@ func TestRecoveryIsShared(t *testing.T) {
 }
 
 func TestRecoveryIsTriedOnce(t *testing.T) {
-	s := newStandIn(t, cli014, slices.Repeat([]providertest.Reply{{Err: errors.New("Model not loaded")}}, 5)...) //nolint:staticcheck // the server's words
+	s := newStandIn(t, cli014, slices.Repeat([]providertest.Reply{{Err: errors.New("Model not loaded")}}, 5)...)
 	m := s.open()
 	if got := answer(t, m, false, question()); s.count("chat") != 2 || !strings.Contains(got, "not loaded") {
 		t.Errorf("got %s after %q", got, s.log)

@@ -55,7 +55,7 @@ type Client struct {
 // New returns a client for paths under base. The key and httpClient may be unset.
 func New(base *url.URL, key string, httpClient *http.Client) *Client {
 	c := &Client{redact: func(s string) string { return s }}
-	if len(key) >= 8 { // shorter ones are placeholders, and replacing them would garble messages
+	if len(key) >= 4 { // shorter ones are placeholders, and replacing them would garble messages
 		c.redact = strings.NewReplacer(key, "[key]").Replace
 	}
 	root := *base

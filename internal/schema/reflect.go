@@ -107,6 +107,8 @@ func selfDecoding(t reflect.Type) *jsonschema.Schema {
 		return nil
 	case t == reflect.TypeFor[url.URL]():
 		panic("encoding/json cannot decode a url.URL; use a string")
+	case t == reflect.TypeFor[time.Duration](): // or a model would write seconds
+		return &jsonschema.Schema{Type: "integer", Title: "Nanoseconds"}
 	case t == reflect.TypeFor[json.Number]():
 		return &jsonschema.Schema{Type: "number"}
 	case pointer.Implements(reflect.TypeFor[json.Unmarshaler]()):

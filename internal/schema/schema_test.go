@@ -132,6 +132,7 @@ func TestGoTypes(t *testing.T) {
 		Data []byte
 	}](t, rich, rich)
 
+	testkit.Contains(t, string(testkit.Must(For[struct{ Wait time.Duration }]()).JSON), "Nanoseconds")
 	if !testkit.Must(For[tree]()).IsObject() {
 		t.Error("a recursive struct is not an object at the root")
 	}

@@ -80,7 +80,7 @@ func (s *scanner) tagged(body, closeTag string) (found []written, after string, 
 	if after == "" || startsCall(after) {
 		return found, after, wellFormed
 	}
-	if len(strings.TrimLeft(body, space)) == len(after) { // a mere mention of the tag
+	if len(strings.TrimLeft(body, space)) == len(after) && !bareName.MatchString(after) { // a mere mention of the tag
 		return nil, body, true
 	}
 	_, after, _ = strings.Cut(after, closeTag)
@@ -139,7 +139,10 @@ func envelopes(source string) (found []written, wellFormed bool) {
 	return found, true
 }
 
-var namedTool = regexp.MustCompile(`(?:["']name["']\s*:\s*["']|<function=)([\w-]+)["'>]`)
+var (
+	bareName  = regexp.MustCompile(`^[\w-]{1,64}\s{0,8}[{(]`)
+	namedTool = regexp.MustCompile(`(?:["']name["']\s*:\s*["']|<function=|^<tool_call>\s*)([\w-]+)\s*["'>{(]`)
+)
 
 // botched turns markup that names an offered tool but cannot be read into a call
 // whose arguments are the markup itself. That is never JSON, so the gate runs

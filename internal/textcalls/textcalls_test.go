@@ -144,6 +144,8 @@ func TestOnlyText(t *testing.T) {
 }
 
 var botched = []string{
+	"<tool_call>\nf{\"s\":\"x\"}",
+	`<tool_call>f(s="x")</tool_call>`,
 	`<tool_call>{"name":"f","arguments":{"s":"/var/log`,
 	`<tool_call>{"name":"f","arguments":{"s":"x"}</tool_call>`,
 	`<tool_call>{"name":"f","arguments":{"s":"x"}}}</tool_call>`,

@@ -7,6 +7,7 @@ REINS_BASE_URL and REINS_MODEL.
 import json
 import os
 import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -69,6 +70,7 @@ def main(folder, command):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))
     except KeyboardInterrupt:
