@@ -1,0 +1,15 @@
+// Package reins is a library for agent harnesses: the program between a model
+// and real machines that holds the conversation, owns the allowlist, runs the
+// calls and decides what goes back.
+//
+// This package is only the map. Start at harness.
+//
+//   - [github.com/reins/reins/harness]: the loop, as Run, Stream and Ask.
+//   - [github.com/reins/reins/tools]: the allowlist, and the gate that every call passes.
+//   - [github.com/reins/reins/risk]: levels, and the policy that says what may run.
+//   - [github.com/reins/reins/memory]: the transcript.
+//   - [github.com/reins/reins/provider]: messages, errors and the Provider interface.
+//   - [github.com/reins/reins/foundrylocal]: models on this machine, through Foundry Local.
+//   - [github.com/reins/reins/provider/openai]: OpenAI, Ollama, llama.cpp and vLLM.
+//   - [github.com/reins/reins/provider/providertest]: testing without a model.
+package reins
