@@ -3,6 +3,7 @@ package harness_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/reins/reins/harness"
@@ -43,8 +44,15 @@ func TestAskGivesUp(t *testing.T) {
 	if !errors.Is(err, harness.ErrInvalidAnswer) || got != (span{}) || result.Steps != 3 || w.script.Requests()[0].OutputSchema == nil {
 		t.Fatalf("got %v, %+v, %v", got, result, err)
 	}
-	if got, _, err := harness.Ask[span](t.Context(), w.Agent, w.transcript); err != nil || got.To != 2 {
-		t.Errorf("resuming gives %v, %v", got, err)
+	if got, _, err := harness.Ask[span](t.Context(), w.Agent, w.transcript, provider.User("Go.")); err != nil || got.To != 2 || strings.Count(w.lastSent(), "Go.") != 1 {
+		t.Errorf("asking again gives %v, %v after %q", got, err, w.lastSent())
+	}
+}
+
+func TestLastAttemptRunsNoTool(t *testing.T) {
+	w := newWorld(say("One."), say("Two."), calls("read:a"), say(`{"From":1,"To":2}`))
+	if _, _, err := harness.Ask[span](t.Context(), w.Agent, w.transcript, provider.User("Go.")); err != nil || w.ran != nil {
+		t.Errorf("got %v and ran %v", err, w.ran)
 	}
 }
 

@@ -134,9 +134,10 @@ func checkEffects(t *rapid.T, w *world, obeys bool) {
 	}
 }
 
-func TestBreakBeforeACall(t *testing.T) {
-	for next, wantRan := range map[string]string{"Go.": "read:a", "No, stop.": ""} {
-		w := newWorld(calls("read:a"), say("Done."))
+func TestBreakBeforeAnApprovedCall(t *testing.T) {
+	for next, wantRan := range map[string]string{"Go.": "write:a", "No, stop.": ""} {
+		w := newWorld(calls("write:a"), say("Done."))
+		w.decide(t, w.want(t, harness.ErrNeedsApproval, "", "Go.").Pending[0], true)
 		for event, err := range w.Stream(t.Context(), w.transcript, provider.User("Go.")) {
 			if _, ok := event.(harness.ToolStarting); ok || err != nil {
 				break

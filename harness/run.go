@@ -23,6 +23,7 @@ type run struct {
 	result   Result
 	repeats  repeats
 	streamed bool // the last reply's text went out as deltas
+	toolsOff bool // the last request forbade calls
 }
 
 func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Message) (*Result, error) {
@@ -53,8 +54,7 @@ func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Mes
 // accept adds input to the transcript, once whatever was left open is settled.
 func (r *run) accept(ctx context.Context, t *memory.Transcript, input []provider.Message) error {
 	at := r.lease.Position()
-	if len(input) == 0 || !answered(at) && at.InputEnd >= len(input) &&
-		slices.EqualFunc(input, at.Messages[at.InputEnd-len(input):at.InputEnd], sameInput) {
+	if len(input) == 0 || r.retries(at, input) {
 		return nil
 	}
 	records := make([]memory.Record, len(input))
@@ -73,6 +73,14 @@ func (r *run) accept(ctx context.Context, t *memory.Transcript, input []provider
 		}
 	}
 	return r.lease.Abandon(ctx, records...)
+}
+
+// retries reports whether input is that of a run that did not reach an acceptable answer.
+func (r *run) retries(at memory.Position, input []provider.Message) bool {
+	if at.InputEnd < len(input) || !slices.EqualFunc(input, at.Messages[at.InputEnd-len(input):at.InputEnd], sameInput) {
+		return false
+	}
+	return !answered(at) || r.answer != nil && r.answer.read(at.Messages[len(at.Messages)-1].Text) != nil
 }
 
 func sameInput(a, b provider.Message) bool {
@@ -154,6 +162,7 @@ func (r *run) request(at memory.Position) *provider.Request {
 	if r.answer != nil {
 		r.answer.shape(req)
 	}
+	r.toolsOff = req.ToolChoice.Mode == provider.ToolsNone
 	if r.streamed = false; r.emit != nil {
 		req.OnDelta = r.forward
 	}
@@ -163,11 +172,14 @@ func (r *run) request(at memory.Position) *provider.Request {
 func (r *run) dispatch(ctx context.Context, calls []provider.ToolCall) error {
 	a := r.agent
 	offered := a.Tools
-	if a.ToolChoice.Mode == provider.ToolsNone {
+	if r.toolsOff || a.ToolChoice.Mode == provider.ToolsNone {
 		offered = nil // not every server obeys the choice
 	}
 	results, err := offered.Dispatch(ctx, calls, &tools.Options{Policy: a.Policy, Approve: a.Approve, Journal: journal{r}, Limits: a.Limits.Tools})
 	r.repeats.add(results)
+	if ctx.Err() != nil && r.lease.Position().Last == memory.KindDecided { // or new input would take the decision as fresh
+		err = errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindCancelled}))
+	}
 	return err
 }
 

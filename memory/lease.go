@@ -118,7 +118,8 @@ func (l *Lease) Position() Position {
 func (l *Lease) Recall(checked provider.ToolCall, level risk.Level) History {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
-	h := History{Repeats: l.t.state.unresolved[action{checked.Name, checked.Arguments}]}
+	unresolved := l.t.state.unresolved
+	h := History{Repeats: len(unresolved) > 0 && unresolved[actionOf(checked)]}
 	c := l.t.state.open(checked.ID)
 	if c == nil {
 		return h

@@ -20,6 +20,7 @@ const (
 	KindDecided    Kind = "decided"    // Call, Assessment, Decision: the person answered
 	KindStarted    Kind = "started"    // Call, Assessment: the tool is about to run
 	KindResult     Kind = "result"     // Message, Unknown: the call is over
+	KindCancelled  Kind = "cancelled"  // the run was cancelled between a decision and its call
 )
 
 // Record is one entry of a transcript.

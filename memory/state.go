@@ -32,14 +32,12 @@ type state struct {
 	unresolved map[action]bool // started, with an unknown outcome
 }
 
-type action struct{ name, arguments string }
-
 type call struct {
 	provider.ToolCall
 	asked    Pending    // what a person was last asked; zero if nobody was
 	decision *Decision  // the answer to that, until it is used
 	started  risk.Level // the level at which the call started, or zero
-	ran      action
+	ran      provider.ToolCall
 	settled  bool
 }
 
@@ -68,6 +66,7 @@ func (s *state) apply(r *Record) (err error) {
 		}
 	case KindAsked, KindDecided, KindStarted:
 		err = s.advance(r)
+	case KindCancelled:
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -146,7 +145,7 @@ func (s *state) advance(r *Record) error {
 		c.asked, c.decision = asked, &decision
 	default:
 		c.asked, c.decision = Pending{}, nil
-		c.started, c.ran = r.Assessment.Level, action{r.Call.Name, r.Call.Arguments}
+		c.started, c.ran = r.Assessment.Level, r.Call
 		if c.started > risk.Low {
 			s.messages[s.slots[c.ID]].Text = interrupted
 		}
@@ -164,11 +163,11 @@ func (s *state) settle(r *Record) error {
 	s.unsettled--
 	switch {
 	case r.Unknown && s.unresolved == nil:
-		s.unresolved = map[action]bool{c.ran: true}
+		s.unresolved = map[action]bool{actionOf(c.ran): true}
 	case r.Unknown:
-		s.unresolved[c.ran] = true
-	case !r.Message.IsError: // a failed repeat says nothing about the first attempt
-		delete(s.unresolved, c.ran)
+		s.unresolved[actionOf(c.ran)] = true
+	case len(s.unresolved) > 0 && !r.Message.IsError: // a failed repeat says nothing about the first attempt
+		delete(s.unresolved, actionOf(c.ran))
 	}
 	return nil
 }

@@ -167,3 +167,19 @@ func TestCallersCannotChangeHistory(t *testing.T) {
 		t.Errorf("the messages are %+v", m)
 	}
 }
+
+func TestUnknownOutcomeIsFoundInAnySpelling(t *testing.T) {
+	started, unknown := step(memory.KindStarted, "a"), result("a")
+	started.Call.Arguments, unknown.Unknown = `{"amount":100,"to":[9007199254740993]}`, true
+	_, lease := begin(t, reply("a"), started, unknown)
+	for arguments, want := range map[string]bool{
+		`{"amount":1e2,"to":[9007199254740993]}`:                                      true,
+		`{"amount":100.0,"memo":"","more":{"n":0,"b":false},"to":[9007199254740993]}`: true,
+		`{"amount":100,"to":[9007199254740992]}`:                                      false,
+		`{"amount":100,"memo":"x","to":[9007199254740993]}`:                           false,
+	} {
+		if got := lease.Recall(provider.ToolCall{Name: "f", Arguments: arguments}, risk.High).Repeats; got != want {
+			t.Errorf("%s gives %v", arguments, got)
+		}
+	}
+}
