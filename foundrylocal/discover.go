@@ -37,10 +37,8 @@ func (s *Server) discover(ctx context.Context) (*endpoint, error) {
 			d.succeeded = problem == nil
 			return e, problem
 		}
-		if now.state == starting || d.starting() {
-			progressed = time.Now()
-		}
-		if time.Since(begun) > startTimeout || time.Since(progressed) > settleTimeout {
+		busy := now.state == starting || d.starting()
+		if time.Since(begun) > startTimeout || !busy && time.Since(progressed) > settleTimeout {
 			return nil, fmt.Errorf(`%w: %w; try "foundry %s stop", then "foundry %[3]s start"`, ErrNotRunning, d.obstacle, c.group)
 		}
 		select {
@@ -50,6 +48,9 @@ func (s *Server) discover(ctx context.Context) (*endpoint, error) {
 		}
 		if now, err = c.status(ctx); err != nil {
 			return nil, err
+		}
+		if busy { // only now, since the CLI itself can be slow
+			progressed = time.Now()
 		}
 	}
 }

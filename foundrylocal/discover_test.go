@@ -77,7 +77,8 @@ func TestOpenStartsAStoppedServer(t *testing.T) {
 	eachRelease(t, func(t *testing.T, r release) {
 		s := newStandIn(t, r, providertest.Say("Hello.")).onPath()
 		s.stop()
-		s.url = testkit.Serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the stale port was used") }))
+		stale := testkit.Serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the stale port was used") }))
+		s.with(func() { s.url = stale })
 		if _, err := Connect(t.Context(), &Options{NoStart: true}); !errors.Is(err, ErrNotRunning) {
 			t.Errorf("with NoStart: %v", err)
 		}
@@ -90,7 +91,7 @@ func TestOpenStartsAStoppedServer(t *testing.T) {
 
 func TestInitializingIsWaitedFor(t *testing.T) {
 	s := newStandIn(t, cli014).onPath()
-	s.initializing = 3
+	s.with(func() { s.initializing = 3 })
 	if _, err := Connect(t.Context(), nil); err != nil || s.count("foundry server start") != 0 {
 		t.Errorf("%v, after %v", err, s.log)
 	}
@@ -129,7 +130,7 @@ func TestCLIQuirks(t *testing.T) {
 		}, "restart was tried"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStandIn(t, c.release).onPath()
+			s := newStandIn(t, c.release)
 			s.cliOverride = func(command string) *cliReply {
 				if reply, ok := c.replies[command]; ok {
 					reply.Output = strings.Replace(reply.Output, "URLs URL", "URLs "+s.url, 1)
@@ -137,6 +138,7 @@ func TestCLIQuirks(t *testing.T) {
 				}
 				return nil
 			}
+			s.onPath()
 			_, err := Open(t.Context(), alias, nil)
 			testkit.Contains(t, fmt.Sprint(err), c.want)
 		})

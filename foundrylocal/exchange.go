@@ -18,7 +18,7 @@ type exchange struct {
 
 	// What the last attempt did.
 	endpoint  *endpoint
-	loadsSeen int64
+	loadsSeen *attempt
 	sent      *provider.Request
 	delivered bool // the caller has seen part of a reply, so there is no going back
 
@@ -58,7 +58,7 @@ func (x *exchange) send(ctx context.Context) (resp *provider.Response, err error
 	}
 
 	err = x.endpoint.hold(ctx, wholeServer/int64(max(m.server.opts.Parallel, 1)), func() error {
-		x.loadsSeen, x.sent = m.loads.Load(), x.adapt(&req) // after the wait, to use what others have learnt
+		x.loadsSeen, x.sent = m.reloads.last.Load(), x.adapt(&req) // after the wait, to use what others have learnt
 		resp, err = textcalls.Generate(ctx, &req, x.sent, chat.Generate)
 		return err
 	})

@@ -27,7 +27,7 @@ type Model struct {
 	wire     atomic.Pointer[wire]
 	window   atomic.Int64 // zero while unknown
 	prompted atomic.Bool
-	loads    atomic.Int64 // counts reloads, so that callers who fail together share one
+	reloads  repair
 }
 
 // wire is the chat client for one endpoint.
@@ -72,18 +72,13 @@ func (m *Model) chatAt(e *endpoint) (*openai.Chat, error) {
 	return chat, err
 }
 
-// reload loads the model again, unless that has happened since the count was seen.
-func (m *Model) reload(ctx context.Context, e *endpoint, seen int64) error {
+// reload loads the model again, unless that has been tried since seen.
+func (m *Model) reload(ctx context.Context, e *endpoint, seen *attempt) error {
 	return e.hold(ctx, wholeServer, func() error {
-		if m.loads.Load() != seen {
-			return nil
-		}
-		v := m.variant
-		_, err := e.command(ctx, "load", e.load, v.legacy.loadQuery(), &v)
-		if err == nil {
-			m.loads.Add(1)
-		}
-		return err
+		return m.reloads.once(ctx, seen, func() error {
+			_, err := e.command(ctx, "load", e.load, m.variant.legacy.loadQuery(), &m.variant)
+			return err
+		})
 	})
 }
 

@@ -223,6 +223,24 @@ func TestRecoveryIsShared(t *testing.T) {
 	})
 }
 
+func TestFailedRecoveryIsShared(t *testing.T) {
+	s := newStandIn(t, cli014).onPath()
+	m := testkit.Must(Open(t.Context(), alias, nil))
+	s.stop()
+	s.with(func() {
+		s.cliOverride = func(command string) *cliReply {
+			return map[string]*cliReply{"server start": {Output: "out of memory", Code: 1}}[command]
+		}
+	})
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() { testkit.Contains(t, answer(t, m, false, question()), "out of memory") })
+	}
+	if group.Wait(); s.count("foundry server start") != 1 {
+		t.Errorf("it was started %d times", s.count("foundry server start"))
+	}
+}
+
 func TestRecoveryIsTriedOnce(t *testing.T) {
 	s := newStandIn(t, cli014, slices.Repeat([]providertest.Reply{{Err: errors.New("Model not loaded")}}, 5)...)
 	m := s.open()

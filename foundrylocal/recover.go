@@ -70,7 +70,7 @@ func (x *exchange) reloadModel(ctx context.Context, failed *provider.Error) (boo
 	unloaded := said(failed, "not loaded")
 	if !unloaded && failed.Is(provider.ErrBadReply) && x.sent.OnDelta != nil && x.endpoint.hidesStreamErrors {
 		ids, err := x.endpoint.loadedIDs(ctx)
-		unloaded = err == nil && (x.model.loads.Load() != x.loadsSeen || !slices.ContainsFunc(ids, x.model.variant.is))
+		unloaded = err == nil && (x.model.reloads.last.Load() != x.loadsSeen || !slices.ContainsFunc(ids, x.model.variant.is))
 	}
 	if !unloaded {
 		return false, nil

@@ -19,6 +19,7 @@ type Server struct {
 	opts        Options
 	current     atomic.Pointer[endpoint]
 	discovering *semaphore.Weighted // a mutex that a context can give up on
+	rediscovery repair
 }
 
 // Connect finds the server, and starts it unless [Options].NoStart is set.
@@ -40,8 +41,9 @@ func Connect(ctx context.Context, opts *Options) (*Server, error) {
 	return s, nil
 }
 
-// rediscover replaces lost, unless another caller already has.
+// rediscover replaces lost, unless another caller already has, or has just failed to.
 func (s *Server) rediscover(ctx context.Context, lost *endpoint) error {
+	seen := s.rediscovery.last.Load()
 	if err := s.discovering.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -49,14 +51,16 @@ func (s *Server) rediscover(ctx context.Context, lost *endpoint) error {
 	if s.current.Load() != lost {
 		return nil
 	}
-	found, err := s.discover(ctx)
-	if err != nil {
-		return err
-	}
-	if s.current.Store(found); lost != nil {
-		lost.client.CloseIdleConnections()
-	}
-	return nil
+	return s.rediscovery.once(ctx, seen, func() error {
+		found, err := s.discover(ctx)
+		if err != nil {
+			return err
+		}
+		if s.current.Store(found); lost != nil {
+			lost.client.CloseIdleConnections()
+		}
+		return nil
+	})
 }
 
 // follow calls fn, and once more if the server has moved.

@@ -66,6 +66,7 @@ func TestFailures(t *testing.T) {
 		{status: 403, body: `{"statusCode":403,"message":"Blocked by a rule"}`, kind: provider.ErrUnauthorized, says: "Blocked by a rule"},
 		{status: 404, body: `{"error":"model 'x' not found"}`, kind: provider.ErrRejected, says: "): model 'x' not found"},
 		{status: 410, body: `{"error":{"code":"assistants_api_deprecated"}}`, kind: provider.ErrRetired, says: "assistants_api_deprecated"},
+		{status: 400, body: `{"error":{"message":"Invalid schema for 'get_rate_limit'"}}`, kind: provider.ErrRejected},
 		{status: 422, body: `{"detail":[{"msg":"field required"}]}`, kind: provider.ErrRejected, says: "field required"},
 		{status: 502, body: "<h1>Bad\r\n\x1b[2Jgateway</h1>", kind: provider.ErrUnavailable, says: "Bad \uFFFD[2Jgateway"},
 		{body: `{"error":{"code":429,"message":"slow down"}}`, kind: provider.ErrRateLimited, says: "slow down"},

@@ -81,8 +81,8 @@ func (c *Client) Failure(status int, body []byte) *provider.Error {
 	if n, err := strconv.Atoi(failed.Code); err == nil { // llama.cpp and gateways put a status here
 		status, failed.Code = cmp.Or(status, n), ""
 	}
-	said := strings.ToLower(failed.Code + " " + c.Quote(string(wire.Type)) + " " + failed.Message)
-	matched := classify(status, said)
+	said := strings.ToLower(failed.Message)
+	matched := classify(status, strings.ToLower(failed.Code+" "+string(wire.Type)), said)
 	failed.Kind, failed.Advice = matched.kind, matched.advice
 	if failed.Is(provider.ErrContextOverflow) {
 		failed.Overflow = provider.Overflow{
@@ -94,10 +94,11 @@ func (c *Client) Failure(status int, body []byte) *provider.Error {
 	return failed
 }
 
-// A rule matches by status or by phrase. Local servers give no codes, and report
+// A rule matches by status, code or phrase. Local servers give no codes, and report
 // in a stream, or as a 500, what the hosted ones report as a 400.
 type rule struct {
 	statuses []int
+	codes    []string // in the error's code or type; its message may name a tool "get_rate_limit"
 	phrases  []string
 	kind     error
 	advice   string
@@ -105,22 +106,25 @@ type rule struct {
 
 // rules are tried in order.
 var rules = []rule{
-	{statuses: []int{http.StatusUnauthorized, http.StatusForbidden}, phrases: []string{"invalid_api_key"}, kind: provider.ErrUnauthorized},
+	{statuses: []int{http.StatusUnauthorized, http.StatusForbidden}, codes: []string{"invalid_api_key"}, kind: provider.ErrUnauthorized},
 	{statuses: []int{http.StatusGone}, kind: provider.ErrRetired},
-	{phrases: []string{outOfQuota}, kind: provider.ErrRateLimited, advice: "the quota is spent, so check the account's plan"},
-	{statuses: []int{http.StatusTooManyRequests}, phrases: []string{"rate_limit", "too_many_requests"}, kind: provider.ErrRateLimited},
-	{phrases: []string{
-		"context_length_exceeded", "exceed_context_size", "maximum context length", "available context size",
+	{codes: []string{outOfQuota}, kind: provider.ErrRateLimited, advice: "the quota is spent, so check the account's plan"},
+	{statuses: []int{http.StatusTooManyRequests}, codes: []string{"rate_limit", "too_many_requests"}, kind: provider.ErrRateLimited},
+	{codes: []string{"context_length_exceeded", "exceed_context_size"}, phrases: []string{
+		"maximum context length", "available context size",
 		"exceeds the context", "context size has been exceeded", "prompt is too long",
 	}, kind: provider.ErrContextOverflow},
-	{phrases: []string{"content_filter", "content_policy_violation"}, kind: provider.ErrFiltered},
+	{codes: []string{"content_filter", "content_policy_violation"}, kind: provider.ErrFiltered},
 	{statuses: []int{http.StatusNotFound}, kind: provider.ErrRejected, advice: "check the model's name, and the base URL, which usually ends in /v1"},
 	{statuses: []int{http.StatusRequestTimeout, http.StatusConflict}, kind: provider.ErrUnavailable},
 }
 
-func classify(status int, said string) rule {
+func classify(status int, code, said string) rule {
+	holds := func(s string, parts []string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+	}
 	for _, r := range rules {
-		if slices.Contains(r.statuses, status) || slices.ContainsFunc(r.phrases, func(p string) bool { return strings.Contains(said, p) }) {
+		if slices.Contains(r.statuses, status) || holds(code, r.codes) || holds(said, r.phrases) {
 			return r
 		}
 	}

@@ -21,9 +21,9 @@ type Event struct {
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// Events yields each event that has data, then any error. An event may be up to
-// limit bytes long. The field "error", which llama.cpp has used in place of
-// "data", gives an event of that type.
+// Events yields each event that has data or the type "error", then any failure.
+// An event may be up to limit bytes long. The field "error", which llama.cpp has
+// used in place of "data", gives an event of that type.
 func Events(r io.Reader, limit int) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		buffer := buffers.Get().(*[32 << 10]byte)
@@ -36,7 +36,7 @@ func Events(r io.Reader, limit int) iter.Seq2[Event, error] {
 		dispatch := func() bool {
 			whole := Event{event.Type, bytes.TrimSpace(event.Data)}
 			event = Event{Data: event.Data[:0]}
-			return len(whole.Data) == 0 || yield(whole, nil)
+			return len(whole.Data) == 0 && whole.Type != "error" || yield(whole, nil)
 		}
 		for first := true; len(event.Data) <= limit && lines.Scan(); first = false {
 			line := lines.Bytes()

@@ -73,7 +73,10 @@ func (s *scanner) tool(name string) *provider.Tool {
 // tagged reads what follows an opening tag. The closing tag may be left out at
 // the end of the reply, or before the next call, once the call itself is whole.
 func (s *scanner) tagged(body, closeTag string) (found []written, after string, wellFormed bool) {
-	found, after, wellFormed = s.items(body)
+	inner, fenced := strings.CutPrefix(strings.TrimLeft(body, space), "```")
+	if found, after, wellFormed = s.items(strings.TrimPrefix(inner, "json")); fenced {
+		after = strings.TrimLeft(strings.TrimPrefix(after, "```"), space)
+	}
 	if rest, closed := strings.CutPrefix(after, closeTag); closed {
 		return found, rest, wellFormed
 	}
@@ -83,8 +86,24 @@ func (s *scanner) tagged(body, closeTag string) (found []written, after string, 
 	if len(strings.TrimLeft(body, space)) == len(after) && !bareName.MatchString(after) { // a mere mention of the tag
 		return nil, body, true
 	}
-	_, after, _ = strings.Cut(after, closeTag)
-	return nil, after, false
+	return nil, skipBotched(after, closeTag), false
+}
+
+// skipBotched returns what follows the closing tag, or the next call or end of reasoning if that comes first.
+func skipBotched(s, closeTag string) string {
+	for {
+		i := strings.IndexByte(s, '<')
+		if i < 0 {
+			return ""
+		}
+		if s = s[i:]; startsCall(s) || strings.HasPrefix(s, thinkClose) {
+			return s
+		}
+		if rest, closed := strings.CutPrefix(s, closeTag); closed {
+			return rest
+		}
+		s = s[1:]
+	}
 }
 
 // items reads as many calls, in JSON or as <function=…>, as stand side by side.
@@ -120,13 +139,18 @@ func envelopes(source string) (found []written, wellFormed bool) {
 	for _, item := range items {
 		var members map[string]json.RawMessage
 		_ = json.Unmarshal(item, &members) // what is no object has no name
+		inner, wrapped := members["function"]
+		if wrapped { // as on the wire
+			members = nil
+			_ = json.Unmarshal(inner, &members)
+		}
 		arguments, parameters := members["arguments"], members["parameters"]
 		if arguments != nil && parameters != nil {
 			return nil, false
 		}
 		call := written{provider.ToolCall{Arguments: string(arguments) + string(parameters)}, string(item)}
 		_ = json.Unmarshal(members["name"], &call.Name)
-		if members["description"] != nil || members["function"] != nil {
+		if arguments == nil && (wrapped || members["description"] != nil) {
 			call.Name, members = "", nil
 		}
 		for key := range members {
@@ -148,8 +172,10 @@ var (
 // whose arguments are the markup itself. That is never JSON, so the gate runs
 // nothing and tells the model to mend it.
 func (s *scanner) botched(markup string) []provider.ToolCall {
-	if name := namedTool.FindStringSubmatch(markup); name != nil && s.tool(name[1]) != nil {
-		return []provider.ToolCall{{Name: name[1], Arguments: markup}}
+	for _, name := range namedTool.FindAllStringSubmatch(markup, 16) { // an argument may be called "name" too
+		if s.tool(name[1]) != nil {
+			return []provider.ToolCall{{Name: name[1], Arguments: markup}}
+		}
 	}
 	return nil
 }

@@ -1,10 +1,12 @@
 package textcalls
 
 // quoting follows Markdown a byte at a time, to tell whether the next byte is
-// quoted: in a fence, a code span, an indented block, a block quote, or straight
-// after a quotation mark. In doubt it says so, since a missed call does no harm.
+// quoted: in a fence, a code span, an indented block, a block quote, <code>, or
+// quotation marks. In doubt it says so, since a missed call does no harm.
 type quoting struct {
-	last byte // zero at the start
+	last           byte
+	recent         uint64 // the last eight bytes
+	inMarks, inTag bool
 
 	run      int  // how many backticks or tildes came last
 	fence    int  // the length of the open fence
@@ -23,14 +25,15 @@ type quoting struct {
 func (q quoting) inside() bool {
 	last := q.last
 	q.step('x')
-	return q.fence > 0 || q.span > 0 || q.quotedLine || last == '"' || last == '\''
+	return q.fence > 0 || q.span > 0 || q.quotedLine || q.inMarks || q.inTag || last == '\''
 }
 
 func (q *quoting) step(c byte) {
 	if q.run > 0 && c != q.last {
 		q.endRun()
 	}
-	q.last = c
+	q.last, q.recent = c, q.recent<<8|uint64(c)
+	q.followMarks(c)
 	switch c {
 	case '\n':
 		if q.closing {
@@ -56,6 +59,29 @@ func (q *quoting) step(c byte) {
 		q.visible++
 		q.closing = false
 	}
+}
+
+// followMarks follows quotation marks, which end with their line, and HTML's code tags.
+func (q *quoting) followMarks(c byte) {
+	switch {
+	case c == '"':
+		q.inMarks = !q.inMarks
+	case c == '\n':
+		q.inMarks = false
+	case c >= 0x80:
+		q.inMarks = q.endsWith("“") || q.endsWith("«") || q.inMarks && !q.endsWith("”") && !q.endsWith("»")
+	case c == '>' && q.span == 0 && q.fence == 0:
+		q.inTag = q.endsWith("<code>") || q.endsWith("<pre>") || q.inTag && !q.endsWith("</code>") && !q.endsWith("</pre>")
+	}
+}
+
+func (q *quoting) endsWith(s string) bool {
+	for i := range len(s) {
+		if byte(q.recent>>(8*i)) != s[len(s)-1-i] {
+			return false
+		}
+	}
+	return true
 }
 
 func (q *quoting) endRun() {

@@ -26,10 +26,11 @@ type scanner struct {
 	at             int // how much of source has been sorted
 	final, waiting bool
 
-	quoting  quoting
-	thinking bool // inside <think>
-	thought  bool // a <think> or </think> has been seen
-	muted    bool // after a <think> that never closes
+	quoting   quoting
+	thinking  bool // inside <think>
+	thought   bool // reasoning has been opened or closed
+	muted     bool // after a <think> in mid-answer, until it closes
+	lastClose int  // where the reply's last </think> is, once it is whole
 
 	text, reasoning channel
 	calls           []provider.ToolCall
@@ -134,26 +135,15 @@ func (s *scanner) mayOpen(rest string) bool {
 
 // markup takes what starts with a marker, and returns how many bytes that was, or zero to wait for more.
 func (s *scanner) markup(rest string) int {
-	opening := s.text.Len() == 0
 	switch {
-	case strings.HasPrefix(rest, thinkOpen):
-		if !opening && !s.final { // in mid-answer it may be a mere mention
-			s.waiting = true
-			return 0
-		}
-		if s.muted = s.muted || !opening && !strings.Contains(rest, thinkClose); s.muted {
-			return s.literal(rest[:len(thinkOpen)])
-		}
+	case strings.HasPrefix(rest, thinkOpen) && s.text.Len() == 0:
 		s.thinking, s.thought, s.reasoning.trim, s.text.trim = true, true, true, true
 		return len(thinkOpen)
+	case strings.HasPrefix(rest, thinkOpen): // in mid-answer it may be a mere mention, so the text is kept
+		s.thought, s.muted = true, true
+		return s.literal(thinkOpen)
 	case strings.HasPrefix(rest, thinkClose):
-		if s.thought || s.quoting.last == ' ' {
-			return s.literal(rest[:len(thinkClose)])
-		}
-		// The chat template opened the reasoning, so all that came before was reasoning.
-		s.reasoning.WriteString(strings.Trim(s.source.String()[:s.at], space))
-		s.thought, s.text, s.calls, s.quoting = true, channel{trim: true}, nil, quoting{}
-		return len(thinkClose)
+		return s.unmatchedClose(rest[len(thinkClose):])
 	case !s.final && rest[0] != '[' && rest[0] != '{' && !startsCall(rest):
 		return 0 // half a marker
 	case len(s.offered) == 0 || s.muted:
@@ -166,11 +156,25 @@ func (s *scanner) markup(rest string) int {
 		return 0
 	}
 	calls, n := s.block(rest)
-	if len(calls) == 0 {
+	if len(calls) == 0 || !s.thought && s.at+n <= s.lastClose { // it may be a draft, in reasoning that the template opened
 		return s.literal(rest[:n])
 	}
 	s.calls, s.text.trim, s.quoting = append(s.calls, calls...), true, quoting{}
 	return n
+}
+
+// unmatchedClose takes a </think> outside reasoning. If it ends a line or stands
+// before markup, the chat template opened the reasoning, and all so far was that.
+func (s *scanner) unmatchedClose(after string) int {
+	if after == "" && !s.final {
+		return 0
+	}
+	if s.muted = false; s.thought || s.quoting.visible > 0 && after != "" && strings.IndexByte("\r\n<", after[0]) < 0 {
+		return s.literal(thinkClose)
+	}
+	s.reasoning.WriteString(strings.Trim(s.source.String()[:s.at], space))
+	s.thought, s.text, s.quoting = true, channel{trim: true}, quoting{}
+	return len(thinkClose)
 }
 
 func (s *scanner) literal(piece string) int {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
@@ -51,7 +52,7 @@ func (s *scanner) finish(m provider.Message, streamed bool) provider.Message {
 		s.write(provider.Delta{Reasoning: m.Reasoning})
 		s.source.WriteString(m.Text)
 	}
-	s.final, s.waiting = true, false
+	s.final, s.waiting, s.lastClose = true, false, strings.LastIndex(s.source.String(), thinkClose)
 	s.scan()
 	if len(s.calls) == 0 {
 		s.text.flush(s)

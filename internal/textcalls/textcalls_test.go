@@ -78,6 +78,12 @@ func summary(m provider.Message) string {
 
 // recovered maps a reply to its reasoning, text and calls.
 var recovered = map[string]string{
+	"Draft: " + tagged + " Yes. </think>\n" + tagged:                         "Draft: " + tagged + " Yes.||" + called,
+	"Say <tool_call>{...} first.\n</think>" + tagged:                         "Say <tool_call>{...} first.||" + called,
+	"<think>a</think>Use <think>notes</think> there.":                        "a|Use <think>notes</think> there.",
+	`Checking "x"` + tagged:                                                  `|Checking "x"|` + called,
+	"<tool_call>\n```json\n" + envelope + "\n```\n</tool_call>":              "||" + called,
+	`<tool_call>{"type":"function","function":` + envelope + "}</tool_call>": "||" + called,
 	tagged:                                                        "||" + called,
 	"\n  " + tagged + "\n":                                        "||" + called,
 	"Let me look.\n\n" + tagged + "\nOK.":                         "|Let me look.\n\nOK.|" + called,
@@ -97,7 +103,6 @@ var recovered = map[string]string{
 	"<think>\nHmm <b>.\n</think>\n\nHello.\n":                     "Hmm <b>.|Hello.\n",
 	"<think>A ``` and " + tagged + "</think>" + tagged:            "A ``` and " + tagged + "||" + called,
 	"<think></think>[" + envelope + "]":                           "||" + called,
-	"Well.<think>" + tagged + "</think>No.":                       tagged + "|Well.\nNo.",
 	"Maybe " + tagged + "\n</think>\n\nNo.":                       "Maybe " + tagged + "|No.",
 	"<tools><function=g></function></tools>":                      "||g{}",
 	"<tool_call>\n<function=f>\n<parameter=s>\n  007\n\n</parameter>\n<parameter=n>\n3\n</parameter>\n</function>\n</tool_call>": `||f{"s":"  007\n","n":3}`,
@@ -114,6 +119,8 @@ func TestRecovered(t *testing.T) {
 }
 
 var onlyText = []string{
+	"Well.<think>" + tagged + "</think>No.", "Maybe " + tagged + " or ` not </think> No.", "The tag (</think>) ends it.",
+	`Say "run ` + tagged + ` now".`, "Say “run " + tagged + "”.", "See <code>\n" + tagged + "</code>",
 	"  Plain text, with a < b, functools.partial and <toolbox>. \n",
 	"[1] A footnote.", "[]", "{}", `{"name":"f"}`, `{"name":"Ada","age":36}`, `{"name":"f","age":36}`, "Ends with <tool_c",
 	"```\n" + tagged + "\n```", "```json\n" + envelope + "\n```", "~~~\n" + tagged + "\n~~~", "Like this: ```\n\n" + tagged,
@@ -144,6 +151,8 @@ func TestOnlyText(t *testing.T) {
 }
 
 var botched = []string{
+	`<tool_call>{"arguments":{"name":"w"},"name":"f"</tool_call>`,
+	`<tool_call>{"name":"f","description":"x","arguments":{}}</tool_call>`,
 	"<tool_call>\nf{\"s\":\"x\"}",
 	`<tool_call>f(s="x")</tool_call>`,
 	`<tool_call>{"name":"f","arguments":{"s":"/var/log`,

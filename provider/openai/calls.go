@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goccy/go-json/jsontext"
+
 	"github.com/reins/reins/internal/jsonrepair"
 	"github.com/reins/reins/provider"
 )
@@ -24,7 +26,7 @@ type partialCall struct {
 	// announced holds a repeat of this call's header that came after its arguments
 	// closed. It opens another call only if more arguments follow.
 	announced bool
-	// echoes is the call that this one followed under the same id, which it may merely repeat.
+	// echoes is the call that this one followed under the same id, which it may merely repeat or fill in.
 	echoes *partialCall
 }
 
@@ -42,7 +44,7 @@ func (a *callAssembler) add(f wireCall, whole bool, offered []provider.Tool) err
 	case f.ID != "" && call.id != "" && f.ID != call.id && (name != "" || call.nesting.Closed):
 		call = nil
 	case name != "" && call.name != "" && name != call.name:
-		if call.arguments.Len() > 0 || isOffered(call.name, offered) {
+		if call.arguments.Len() > 0 || isOffered(call.name, offered) && isOffered(name, offered) {
 			call = nil
 		} else { // the name itself comes in pieces
 			call.name += name
@@ -90,12 +92,26 @@ func (a *callAssembler) find(f wireCall) (latest *partialCall) {
 }
 
 func (a *callAssembler) list() (calls []provider.ToolCall) {
+	superseded := map[*partialCall]bool{}
 	for _, c := range a.calls {
-		if c.echoes == nil || c.id == "" || c.echoes.arguments.String() != c.arguments.String() {
+		if c.echoes != nil && c.id != "" {
+			earlier := canonical(c.echoes.arguments.String())
+			superseded[c.echoes] = earlier == "{}" || earlier == canonical(c.arguments.String())
+		}
+	}
+	for _, c := range a.calls {
+		if !superseded[c] {
 			calls = append(calls, provider.ToolCall{ID: c.id, Name: c.name, Arguments: c.arguments.String()})
 		}
 	}
 	return calls
+}
+
+// canonical ignores spaces and the order of keys.
+func canonical(arguments string) string {
+	value := jsontext.Value(arguments)
+	_ = value.Format(jsontext.ReorderRawObjects(true)) // what is not JSON stays as it is
+	return string(value)
 }
 
 func isOffered(name string, offered []provider.Tool) bool {

@@ -35,8 +35,9 @@ type reply struct {
 	usage                    provider.Usage
 	size                     int
 
-	ended   bool            // a finish reason or [DONE] came
-	stopped *provider.Error // the finish reason, if it was not a success
+	promisedCalls bool
+	ended         bool            // a finish reason or [DONE] came
+	stopped       *provider.Error // the finish reason, if it was not a success
 }
 
 // read takes the body for what it is: servers answer a stream request with plain JSON, and the reverse.
@@ -176,7 +177,7 @@ var finishReasons = map[string]error{
 
 // finish notes a finish reason. A later success never wipes a failure.
 func (r *reply) finish(reason string, data []byte) {
-	r.ended = true
+	r.ended, r.promisedCalls = true, r.promisedCalls || reason == "tool_calls"
 	kind, known := finishReasons[strings.ToLower(reason)]
 	switch {
 	case errors.Is(kind, provider.ErrFiltered):
@@ -201,6 +202,8 @@ func (r *reply) response() (*provider.Response, error) {
 		return nil, r.withPartial(&provider.Error{Kind: provider.ErrRefused, Message: r.chat.api.Quote(r.refusal.String())})
 	case r.stopped != nil:
 		return nil, r.withPartial(r.stopped)
+	case len(m.Calls) == 0 && r.promisedCalls && !strings.ContainsAny(m.Text, "{<"): // not even written as text
+		return nil, r.withPartial(&provider.Error{Kind: provider.ErrBadReply, Message: "it ends for tool calls but has none"})
 	case len(m.Calls) == 0 && text.Trim(m.Text) == "":
 		return nil, r.withPartial(&provider.Error{Kind: provider.ErrBadReply, Message: "it has neither text nor calls"})
 	}
