@@ -16,7 +16,8 @@ func main() {
 	cli.Main(func(ctx context.Context, model provider.Provider) error {
 		agent := &harness.Agent{
 			Provider: model,
-			System:   "You help people write PowerShell. Be brief, and show code only when you are asked for it.",
+			System:   "You help people write PowerShell. Show code only when you are asked for it.",
+			Sampling: provider.Sampling{Temperature: new(0.2)}, // code needs little chance
 		}
 		question := cli.Question("Write a PowerShell script that lists all the files in a given directory.")
 		return cli.PrintStream(agent.Stream(ctx, memory.New(), question))
