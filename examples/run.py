@@ -90,7 +90,7 @@ def main():
     if not shutil.which("go"):
         sys.exit("Go is missing. Install Go 1.26 or later from https://go.dev/dl/.")
 
-    os.environ.update(PYTHONDONTWRITEBYTECODE="1", HF_HUB_DISABLE_TELEMETRY="1", ORT_TELEMETRY_DISABLED="1")
+    os.environ.update(PYTHONDONTWRITEBYTECODE="1", HF_HUB_DISABLE_TELEMETRY="1")
     prefix = isolation(args.isolate)
     python = install_runtime(args.runtime)
     model = install_model(python, cache_folder() / "models", [args.model] if args.model else MODELS)

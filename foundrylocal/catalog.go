@@ -22,7 +22,7 @@ func (e *endpoint) resolve(ctx context.Context, name string, device Device) (Var
 	if unreachable(listErr) || ctx.Err() != nil {
 		return Variant{}, cmp.Or(listErr, ctx.Err())
 	}
-	if e.cli != nil && !e.legacy {
+	if e.cli != nil {
 		if info, err := e.cliInfo(ctx, name); err == nil {
 			if v, ok := pick(info.variants(), name, device); ok {
 				return v, nil
@@ -126,7 +126,7 @@ func (e *endpoint) cliInfo(ctx context.Context, name string) (*cliModel, error) 
 
 // addWindow fills in the advertised window if the CLI knows it. Only the context's end is an error.
 func (e *endpoint) addWindow(ctx context.Context, v *Variant) error {
-	if v.ContextWindow == 0 && e.cli != nil && !e.legacy && v.Alias != "" && validName.MatchString(v.Alias) {
+	if v.ContextWindow == 0 && e.cli != nil && validName.MatchString(v.Alias) {
 		if info, err := e.cliInfo(ctx, v.Alias); err == nil {
 			own, _ := pick(info.variants(), v.ID, "")
 			v.ContextWindow = cmp.Or(own.ContextWindow, info.ContextLength)

@@ -9,11 +9,11 @@ import (
 	"github.com/reins/reins/internal/httpapi"
 )
 
-// How long discovery waits for a server. Tests shorten them.
-var (
-	startTimeout  = 5 * time.Minute // the first start downloads execution providers
-	settleTimeout = 5 * time.Second // for the CLI's word and the server to agree
-)
+// startTimeout is long because the first start downloads execution providers.
+const startTimeout = 5 * time.Minute
+
+// settleTimeout is how long the CLI's word and the server get to agree. Tests shorten it.
+var settleTimeout = 5 * time.Second
 
 // discover returns the confirmed server. Only the caller's URL, or one that the
 // CLI gives for a running server, is ever contacted.

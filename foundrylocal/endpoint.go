@@ -27,7 +27,7 @@ const probeTimeout = 10 * time.Second
 // endpoint is a server at one address, confirmed to be Foundry Local.
 type endpoint struct {
 	*generation
-	cli  *cli   // nil with Options.URL
+	cli  *cli   // nil with Options.URL, and for the legacy server, which needs none
 	base string // what comes before /v1 and /models
 	root string // what comes before the status route
 
@@ -43,7 +43,7 @@ func confirm(ctx context.Context, u *url.URL, c *cli) (*endpoint, error) {
 	for _, suffix := range [...]string{"/v1", dotnetService.status, core2.status} { // as the CLI prints it, or as people paste it
 		prefix = strings.TrimSuffix(prefix, suffix)
 	}
-	e := &endpoint{cli: c, base: origin + prefix, api: httpapi.New(u, "", nil), gate: gateOf(u)}
+	e := &endpoint{base: origin + prefix, api: httpapi.New(u, "", nil), gate: gateOf(u)}
 	transport := httpapi.NewTransport()
 	transport.DialContext = e.dial
 	e.client = clientOver(transport)
@@ -58,7 +58,7 @@ func confirm(ctx context.Context, u *url.URL, c *cli) (*endpoint, error) {
 				continue
 			}
 			if e.root, e.generation = root, &dotnetService; route != dotnetService.status {
-				e.generation = e.identify(ctx, reply)
+				e.generation, e.cli = e.identify(ctx, reply), c
 			}
 			return e, ctx.Err()
 		}

@@ -9,9 +9,7 @@ import (
 // the first one lists and downloads models, which is in legacy.go.
 type generation struct {
 	name string
-
-	status, loaded, load, unload string // routes; the last two take a model's name
-	unloadQuery                  string
+	routes
 
 	legacy            bool // it serves its own catalogue and downloads
 	listsDownloaded   bool // /v1/models lists what is downloaded, not the whole catalogue
@@ -21,30 +19,30 @@ type generation struct {
 	enforcesSchemas   bool // it constrains output to a schema given as json_schema itself
 }
 
+type routes struct {
+	status, loaded, load, unload string // the last two take a model's name
+	unloadQuery                  string
+}
+
 const localCatalog = "/catalogs/local"
+
+var coreRoutes = routes{status: "/status", loaded: "/models/loaded", load: "/models/load/", unload: "/models/unload/"}
 
 var (
 	// CLI 0.8 and before.
 	dotnetService = generation{
-		name: "service", status: "/openai/status", loaded: "/openai/loadedmodels",
-		load: "/openai/load/", unload: "/openai/unload/", unloadQuery: "?force=true",
-		legacy: true, flatDescriptions: true, hidesStreamErrors: true,
+		name: "service", legacy: true, flatDescriptions: true, hidesStreamErrors: true,
+		routes: routes{
+			status: "/openai/status", loaded: "/openai/loadedmodels",
+			load: "/openai/load/", unload: "/openai/unload/", unloadQuery: "?force=true",
+		},
 	}
 	// CLI 0.10.
-	core1 = generation{
-		name: "core 1", status: "/status", loaded: "/models/loaded", load: "/models/load/", unload: "/models/unload/",
-		listsDownloaded: true, hidesStreamErrors: true,
-	}
+	core1 = generation{name: "core 1", routes: coreRoutes, listsDownloaded: true, hidesStreamErrors: true}
 	// The first C++ core.
-	core20 = generation{
-		name: "core 2.0", status: "/status", loaded: "/models/loaded", load: "/models/load/", unload: "/models/unload/",
-		dropsToolHistory: true,
-	}
+	core20 = generation{name: "core 2.0", routes: coreRoutes, dropsToolHistory: true}
 	// Its successors, as in CLI 0.14.
-	core2 = generation{
-		name: "core 2", status: "/status", loaded: "/models/loaded", load: "/models/load/", unload: "/models/unload/",
-		enforcesSchemas: true,
-	}
+	core2 = generation{name: "core 2", routes: coreRoutes, enforcesSchemas: true}
 )
 
 // statusReply is what any generation answers on its status route.

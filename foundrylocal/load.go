@@ -31,7 +31,7 @@ func (e *endpoint) command(ctx context.Context, verb, route, query string, v *Va
 		if failed, ok := errors.AsType[*provider.Error](err); !ok || failed.Status != http.StatusNotFound {
 			return reply, err
 		}
-		if e.cli != nil && !e.legacy {
+		if e.cli != nil {
 			_, err = e.cli.runJSON(ctx, "model", verb, v.ID)
 			return reply, err
 		}

@@ -90,9 +90,8 @@ func (x *exchange) shrinkOutput(_ context.Context, failed *provider.Error) (bool
 
 // dropConstraint applies to a schema with keywords that the server's grammar lacks. The prompt still has it.
 func (x *exchange) dropConstraint(_ context.Context, failed *provider.Error) (bool, error) {
-	applies := x.sent.OutputSchema != nil && said(failed, "grammar", "guidance", "response_format", "json_schema")
-	x.unconstrained = x.unconstrained || applies
-	return applies, nil
+	x.unconstrained = x.sent.OutputSchema != nil && said(failed, "grammar", "guidance", "response_format", "json_schema")
+	return x.unconstrained, nil
 }
 
 var badGeneration = []string{"Model emitted", "did not emit the required tool call", "without choosing a response mode"}
@@ -131,7 +130,6 @@ func (x *exchange) shrinkPrompted(ctx context.Context, failed *provider.Error) (
 // askPlainly gets the error that the .NET servers do not put in a stream.
 func (x *exchange) askPlainly(_ context.Context, failed *provider.Error) (bool, error) {
 	brokeOff := errors.Is(failed, io.EOF) || errors.Is(failed, io.ErrUnexpectedEOF)
-	applies := brokeOff && failed.Is(provider.ErrBadReply) && x.sent.OnDelta != nil && x.endpoint.hidesStreamErrors
-	x.plain = x.plain || applies
-	return applies, nil
+	x.plain = brokeOff && failed.Is(provider.ErrBadReply) && x.sent.OnDelta != nil && x.endpoint.hidesStreamErrors
+	return x.plain, nil
 }

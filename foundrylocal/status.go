@@ -77,7 +77,7 @@ func parseStatus(output string) (status, bool) {
 			return status{}, false
 		}
 		if stateText != nil {
-			reply.State = strings.TrimSpace(stateText[1])
+			reply.State = stateText[1]
 		}
 		if row != nil {
 			reply.WebURLs = row[1:]

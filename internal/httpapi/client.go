@@ -43,9 +43,6 @@ func NewTransport() *http.Transport {
 
 // Client talks to one server.
 type Client struct {
-	// NoRetries sends each request once.
-	NoRetries bool
-
 	sdk   openai.Client
 	query string
 	// redact is a function so that printing a Client cannot show the key.
@@ -72,6 +69,9 @@ func New(base *url.URL, key string, httpClient *http.Client) *Client {
 	return c
 }
 
+// DisableRetries makes the client send each request once. Call it before the first.
+func (c *Client) DisableRetries() { c.sdk.Options = append(c.sdk.Options, option.WithMaxRetries(0)) }
+
 // Post sends body and returns a successful response, which the caller closes. A
 // failure that may pass is tried twice more.
 func (c *Client) Post(ctx context.Context, path string, body *Body) (*http.Response, error) {
@@ -90,11 +90,7 @@ func (c *Client) Post(ctx context.Context, path string, body *Body) (*http.Respo
 		}
 		return resp, err
 	}
-	options := []option.RequestOption{option.WithMiddleware(observe)}
-	if c.NoRetries {
-		options = append(options, option.WithMaxRetries(0))
-	}
-	err := c.sdk.Post(ctx, path+c.query, body.Bytes, &resp, options...)
+	err := c.sdk.Post(ctx, path+c.query, body.Bytes, &resp, option.WithMiddleware(observe))
 	switch {
 	case failed != nil:
 		failed.Cause = ctx.Err()

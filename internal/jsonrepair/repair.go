@@ -71,12 +71,14 @@ func dropTrailingCommas(s string) string {
 	return string(out) + s[copied:]
 }
 
-// Object returns s, repaired if need be, and whether that is a JSON object.
+// Object returns s as a JSON object, repaired if need be. If it is none, it returns "{}" and false.
 func Object(s string) (string, bool) {
 	isObject := func(s string) bool { return strings.HasPrefix(s, "{") && jsontext.Value(s).IsValid() }
 	if isObject(s) {
 		return s, true
 	}
-	s = Repair(s)
-	return s, isObject(s)
+	if s = Repair(s); isObject(s) {
+		return s, true
+	}
+	return "{}", false
 }

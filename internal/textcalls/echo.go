@@ -15,7 +15,7 @@ type echoes struct {
 }
 
 func (e *echoes) has(history []provider.Message, call written) bool {
-	if e.checks++; e.checks > maxCalls+1 {
+	if e.checks++; e.checks > MaxCalls+1 {
 		return true // bounds the searching; a reply with so many calls is refused anyway
 	}
 	if e.checks == 1 {

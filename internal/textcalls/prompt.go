@@ -74,10 +74,7 @@ func writeCall(call provider.ToolCall) string {
 	if startsCall(call.Arguments) {
 		return call.Arguments // botched: the model should see what it wrote
 	}
-	arguments, ok := jsonrepair.Object(call.Arguments)
-	if !ok {
-		arguments = "{}"
-	}
+	arguments, _ := jsonrepair.Object(call.Arguments)
 	return callOpen + "\n" + `{"name": ` + quote(call.Name) + `, "arguments": ` + arguments + "}\n" + callClose
 }
 

@@ -4,7 +4,6 @@ package textcalls
 // quoted: in a fence, a code span, an indented block, a block quote, <code>, or
 // quotation marks. In doubt it says so, since a missed call does no harm.
 type quoting struct {
-	last           byte
 	recent         uint64 // the last eight bytes
 	inMarks, inTag bool
 
@@ -21,18 +20,20 @@ type quoting struct {
 	begun      bool // an earlier line had something on it
 }
 
+func (q *quoting) last() byte { return byte(q.recent) }
+
 // inside reports whether a byte that is no space, backtick or tilde would be quoted next.
 func (q quoting) inside() bool {
-	last := q.last
+	last := q.last()
 	q.step('x')
 	return q.fence > 0 || q.span > 0 || q.quotedLine || q.inMarks || q.inTag || last == '\''
 }
 
 func (q *quoting) step(c byte) {
-	if q.run > 0 && c != q.last {
+	if q.run > 0 && c != q.last() {
 		q.endRun()
 	}
-	q.last, q.recent = c, q.recent<<8|uint64(c)
+	q.recent = q.recent<<8 | uint64(c)
 	q.followMarks(c)
 	switch c {
 	case '\n':
@@ -89,13 +90,13 @@ func (q *quoting) endRun() {
 	q.run = 0
 	switch {
 	case q.fence > 0:
-		closes := q.last == q.fenceOf && run >= q.fence
+		closes := q.last() == q.fenceOf && run >= q.fence
 		if q.closing = closes && first; closes && q.sameLine {
 			q.fence = 0
 		}
-	case run >= 3 && (q.last == '`' || first):
-		q.fence, q.fenceOf, q.sameLine, q.span = run, q.last, true, 0
-	case q.last == '~':
+	case run >= 3 && (q.last() == '`' || first):
+		q.fence, q.fenceOf, q.sameLine, q.span = run, q.last(), true, 0
+	case q.last() == '~':
 	case q.span == 0:
 		q.span = run
 	case q.span == run:

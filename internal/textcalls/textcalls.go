@@ -14,7 +14,8 @@ import (
 	"github.com/reins/reins/provider"
 )
 
-const maxCalls = 1024
+// MaxCalls is the most calls that one reply may make, natively or as text.
+const MaxCalls = 1024
 
 // Generate sends wire through generate, and reads the reply as the answer to req.
 // wire is req itself, or req as [Prompt] or [History] rewrote it.
@@ -38,8 +39,8 @@ func Generate(ctx context.Context, req, wire *provider.Request, generate func(co
 
 	resp.Message = s.finish(resp.Message, req.OnDelta != nil)
 	switch m := resp.Message; {
-	case len(m.Calls) > maxCalls:
-		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: fmt.Sprintf("it has over %d tool calls", maxCalls), Usage: resp.Usage}
+	case len(m.Calls) > MaxCalls:
+		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: fmt.Sprintf("it has over %d tool calls", MaxCalls), Usage: resp.Usage}
 	case len(m.Calls) == 0 && text.Trim(m.Text) == "":
 		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: "it has reasoning, but neither text nor calls", Usage: resp.Usage}
 	}

@@ -8,10 +8,9 @@ import (
 	"github.com/goccy/go-json/jsontext"
 
 	"github.com/reins/reins/internal/jsonrepair"
+	"github.com/reins/reins/internal/textcalls"
 	"github.com/reins/reins/provider"
 )
-
-const maxCalls = 1024
 
 // callAssembler joins the fragments of streamed calls. Servers leave out or
 // repeat both the index and the id, so neither alone says where a call begins.
@@ -55,8 +54,8 @@ func (a *callAssembler) add(f wireCall, whole bool, offered []provider.Tool) err
 		}
 	}
 	if call == nil {
-		if len(a.calls) == maxCalls {
-			return fmt.Errorf("it has over %d tool calls", maxCalls)
+		if len(a.calls) == textcalls.MaxCalls {
+			return fmt.Errorf("it has over %d tool calls", textcalls.MaxCalls)
 		}
 		call = &partialCall{index: f.Index, echoes: echoes}
 		if echoes != nil {

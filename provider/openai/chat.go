@@ -89,7 +89,9 @@ func NewChat(cfg Config) (*Chat, error) {
 	}
 	base.Path = strings.TrimSuffix(base.Path, "/"+chatPath)
 	api := httpapi.New(base, key, cfg.HTTPClient)
-	api.NoRetries = cfg.NoRetries
+	if cfg.NoRetries {
+		api.DisableRetries()
+	}
 	return &Chat{api: api, model: model, textCalls: cfg.TextCalls, dialect: cfg.Dialect}, nil
 }
 

@@ -145,22 +145,15 @@ func (b *body) assistant(m *provider.Message, owner string) {
 	}
 	b.raw(`,"tool_calls":[`)
 	for _, call := range m.Calls {
+		// Servers parse the history, so a model's garbage, sent back as it came,
+		// would fail every later request. The call's result quotes it instead.
+		arguments, _ := jsonrepair.Object(call.Arguments)
 		b.string(`{"id":`, call.ID)
 		b.string(`,"type":"function","function":{"name":`, text.ToName(call.Name, text.MaxToolName))
-		b.string(`,"arguments":`, sendable(call.Arguments))
+		b.string(`,"arguments":`, arguments)
 		b.raw(`}},`)
 	}
 	b.closeList()
-}
-
-// sendable returns arguments as a JSON object. Servers parse the history, so a
-// model's garbage, sent back as it came, would fail every later request. The
-// call's result quotes it instead.
-func sendable(arguments string) string {
-	if object, ok := jsonrepair.Object(arguments); ok {
-		return object
-	}
-	return "{}"
 }
 
 func (b *body) options(req *provider.Request, dialect Dialect) {

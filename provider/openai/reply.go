@@ -36,7 +36,7 @@ type reply struct {
 	size                     int
 
 	promisedCalls bool
-	ended         bool            // a finish reason or [DONE] came
+	ended         bool            // a finish reason came
 	stopped       *provider.Error // the finish reason, if it was not a success
 }
 
@@ -69,7 +69,6 @@ func (r *reply) readPlain(source io.Reader) error {
 	if err != nil {
 		return err
 	}
-	r.ended = true
 	if err := r.add(data, true); err != nil {
 		return err
 	}
