@@ -275,3 +275,14 @@ func TestSimplify(t *testing.T) {
 	}
 	testkit.Contains(t, string(weather.List()[0].Schema), `"null"`)
 }
+
+func TestAnyRequiredCallIsInsistedOn(t *testing.T) {
+	eachWay(t, func(t *testing.T, r release, streamed bool) {
+		s, req := newStandIn(t, r, say("It is sunny."), say(textCall)), question()
+		req.Tools, req.ToolChoice = append(weather.List(), provider.Tool{Name: "other"}), provider.ToolChoice{Mode: provider.ToolsRequired}
+		if got := answer(t, s.open(), streamed, req); got != `weather{"city": "Oslo"}` {
+			t.Fatalf("got %s", got)
+		}
+		testkit.Contains(t, s.requests()[1].Messages[0].Text, "must call one of the tools")
+	})
+}

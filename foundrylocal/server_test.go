@@ -3,6 +3,7 @@ package foundrylocal
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -108,5 +109,15 @@ func TestGenericGPUBuildRunsOnCUDA(t *testing.T) {
 	s.cached = []string{gpuID}
 	if testkit.Must(Open(t.Context(), alias, &Options{URL: s.url})); s.count("GET /openai/load/"+gpuID+"?ep=cuda") != 1 {
 		t.Errorf("the requests were %q", s.log)
+	}
+}
+
+func TestNamedCLIAndAModelCachedByHand(t *testing.T) {
+	s := newStandIn(t, cli08)
+	s.cached = []string{"mine:1"}
+	t.Setenv("PATH", t.TempDir())
+	m, err := Open(t.Context(), "mine", &Options{CLI: filepath.Join(installCLI(t, s.cli), "foundry")})
+	if err != nil || m.ID() != "mine:1" || s.count("loaded mine:1") != 1 {
+		t.Errorf("got %v, %v", m, err)
 	}
 }

@@ -108,3 +108,20 @@ func TestReasoningGoesBackOnlyToItsModel(t *testing.T) {
 		t.Errorf("another model is sent %s", other)
 	}
 }
+
+func TestTextCallsOnlyWhenAskedFor(t *testing.T) {
+	const written = `<tool_call>{"name":"f","arguments":{}}</tool_call>`
+	for on, want := range map[bool]string{false: written + "[]", true: "[{ f {}}]"} {
+		testkit.BothWays(t, fmt.Sprint(on), func(t *testing.T, streamed bool) {
+			url := testkit.Serve(t, providertest.ChatHandler(providertest.NewScript(providertest.Say(written))))
+			req, text := hello(), ""
+			if streamed {
+				req.OnDelta = func(d provider.Delta) { text += d.Text }
+			}
+			m := testkit.Must(testkit.Must(NewChat(Config{BaseURL: url, Model: "m", TextCalls: on})).Generate(t.Context(), req)).Message
+			if got := m.Text + fmt.Sprint(m.Calls); got != want || streamed && text != m.Text {
+				t.Errorf("got %s and streamed %q, want %s", got, text, want)
+			}
+		})
+	}
+}
