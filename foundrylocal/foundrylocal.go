@@ -44,8 +44,8 @@ type Options struct {
 	// happens only once the server's own tool calling has failed for the model.
 	PromptedTools bool
 
-	// Parallel is how many requests may run at once. The default is one for the
-	// whole process, since parallel requests have crashed the server on a GPU.
+	// Parallel is how many requests may run at once. The default is one for each
+	// server, across the process, since parallel requests have crashed the server on a GPU.
 	Parallel int
 }
 
