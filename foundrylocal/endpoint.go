@@ -43,7 +43,7 @@ func confirm(ctx context.Context, u *url.URL, c *cli) (*endpoint, error) {
 	for _, suffix := range [...]string{"/v1", dotnetService.status, core2.status} { // as the CLI prints it, or as people paste it
 		prefix = strings.TrimSuffix(prefix, suffix)
 	}
-	e := &endpoint{base: origin + prefix, api: httpapi.New(u, "", nil), gate: gateOf(u)}
+	e := &endpoint{base: origin + prefix, api: httpapi.New(u, httpapi.Credential{}, nil), gate: gateOf(u)}
 	transport := httpapi.NewTransport()
 	transport.DialContext = e.dial
 	e.client = clientOver(transport)

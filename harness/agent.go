@@ -45,8 +45,8 @@ type Agent struct {
 	// MaxOutputTokens limits each reply. Zero leaves it to the provider.
 	MaxOutputTokens int
 
-	// Logger receives each step at debug level and each failed call as a warning,
-	// with the error but not the conversation. Nil is silent.
+	// Logger receives each step at debug level and each failed call or dropped
+	// setting as a warning, with the error but not the conversation. Nil is silent.
 	Logger *slog.Logger
 }
 
@@ -56,6 +56,9 @@ type Result struct {
 	Usage   provider.Usage   // summed over this run's requests
 	Steps   int              // how many requests this run made
 	Pending []memory.Pending // the calls that wait, beside ErrNeedsApproval
+
+	// Warnings name each setting that the model did not take. See [provider.Response].
+	Warnings []string
 }
 
 // Run adds input to the transcript and goes on until the model answers.

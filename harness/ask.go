@@ -104,6 +104,8 @@ func (t *typedAnswer) shape(req *provider.Request) {
 	}
 	if len(req.Tools) == 0 || req.ToolChoice.Mode == provider.ToolsNone {
 		req.OutputSchema = t.schema.JSON
+	} else {
+		req.OutputHint = t.schema.JSON
 	}
 }
 

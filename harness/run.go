@@ -133,6 +133,9 @@ func (r *run) generate(ctx context.Context, at memory.Position) error {
 	resp, err := r.agent.Provider.Generate(ctx, r.request(at))
 	if failed, ok := errors.AsType[*provider.Error](err); ok {
 		r.result.Usage = r.result.Usage.Add(failed.Usage)
+		if failed.Is(provider.ErrFiltered) && failed.Status != 0 { // the request, and not the reply
+			return errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindBlocked}))
+		}
 	}
 	if err != nil {
 		return err
@@ -141,6 +144,12 @@ func (r *run) generate(ctx context.Context, at memory.Position) error {
 		return &provider.Error{Kind: provider.ErrBadReply, Message: "the provider returned neither text nor calls"}
 	}
 	r.result.Usage = r.result.Usage.Add(resp.Usage)
+	for _, warning := range resp.Warnings {
+		if !slices.Contains(r.result.Warnings, warning) {
+			r.result.Warnings = append(r.result.Warnings, warning)
+			r.log(ctx, slog.LevelWarn, "the request was changed", slog.String("change", warning))
+		}
+	}
 	r.log(ctx, slog.LevelDebug, "model replied", slog.Int("step", r.result.Steps),
 		slog.Int("calls", len(resp.Message.Calls)), slog.Int("tokens", resp.Usage.Total()))
 

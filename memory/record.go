@@ -21,6 +21,7 @@ const (
 	KindStarted    Kind = "started"    // Call, Assessment: the tool is about to run
 	KindResult     Kind = "result"     // Message, Unknown: the call is over
 	KindCancelled  Kind = "cancelled"  // the run was cancelled between a decision and its call
+	KindBlocked    Kind = "blocked"    // a content filter refused the request
 )
 
 // Record is one entry of a transcript.

@@ -3,15 +3,17 @@ package memory
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
 )
 
-// What stands in for the result of a call that has none.
+// What stands in for the result of a call.
 const (
 	notRun      = "Not run: the run stopped before this call was done."
+	withheld    = "The call is over, but a content filter keeps its result from being shown."
 	interrupted = "Unknown outcome: the call was interrupted. It may or may not have taken effect. Check before you repeat it."
 )
 
@@ -57,6 +59,9 @@ func (s *state) open(id string) *call {
 }
 
 func (s *state) apply(r *Record) (err error) {
+	if r.Kind == KindInput && s.last == KindBlocked {
+		s.withhold()
+	}
 	switch r.Kind {
 	case KindInput, KindReply, KindCorrection, KindResult:
 		if r.Message.Role == provider.RoleTool {
@@ -66,7 +71,7 @@ func (s *state) apply(r *Record) (err error) {
 		}
 	case KindAsked, KindDecided, KindStarted:
 		err = s.advance(r)
-	case KindCancelled:
+	case KindCancelled, KindBlocked:
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -77,6 +82,22 @@ func (s *state) apply(r *Record) (err error) {
 		s.inputEnd = len(s.messages)
 	}
 	return nil
+}
+
+// withhold takes out what the model has not yet answered, since the filter that
+// blocked it would block every later request too. The records keep it.
+func (s *state) withhold() {
+	s.messages = slices.Clone(s.messages) // a Position may share them
+	for i, m := range slices.Backward(s.messages) {
+		switch m.Role {
+		case provider.RoleAssistant:
+			return
+		case provider.RoleUser:
+			s.messages = s.messages[:i]
+		default:
+			s.messages[i].Text = withheld
+		}
+	}
 }
 
 func (s *state) add(m provider.Message) error {

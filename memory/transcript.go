@@ -110,9 +110,6 @@ func (t *Transcript) append(ctx context.Context, records ...Record) error {
 
 // rewind keeps the first n records.
 func (t *Transcript) rewind(n int) {
-	if n == len(t.records) {
-		return
-	}
 	t.records, t.state = t.records[:n], state{}
 	for i := range t.records {
 		_ = t.state.apply(&t.records[i]) // each was accepted before

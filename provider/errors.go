@@ -43,6 +43,8 @@ type Error struct {
 	Advice  string // what to do, when there is something better to say than the Kind's usual advice
 	Cause   error  // the network or context error beneath, if any
 
+	// RequestID is the server's name for the request, for its support staff.
+	RequestID string
 	// Partial is the text that arrived before a reply was cut off or broke.
 	Partial string
 	// Usage is what the failed reply cost.

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -54,6 +55,14 @@ func (i Image) Type() string {
 		return strings.ToLower(strings.TrimSpace(i.MediaType))
 	}
 	return http.DetectContentType(i.Data)
+}
+
+// AsURL returns URL, or else Data as a data URL.
+func (i Image) AsURL() string {
+	if i.URL != "" {
+		return i.URL
+	}
+	return "data:" + i.Type() + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
 }
 
 // Validate reports an image that no server would accept.

@@ -32,7 +32,12 @@ type Request struct {
 
 	// OutputSchema, if set, asks for a reply in JSON that fits this JSON Schema.
 	// Servers differ in how well they obey, so check the reply, as harness.Ask does.
+	// Under strict output, a member that is optional may come back as null.
 	OutputSchema json.RawMessage
+	// OutputHint is an OutputSchema for a request that may also end in calls. Many
+	// servers cannot call tools under a schema, so a provider ignores the hint
+	// unless it knows that its server can.
+	OutputHint json.RawMessage
 
 	// OnDelta, if set, makes the request stream. It is called on the caller's
 	// goroutine with each piece of the reply; the Response is the same either
@@ -85,6 +90,9 @@ type Response struct {
 
 	// ContextWindow is the model's window in tokens, or zero if the provider does not know it.
 	ContextWindow int
+
+	// Warnings name each setting of the request that the model does not take, and what was sent instead.
+	Warnings []string
 }
 
 // Usage counts tokens as the server reported them. It is zero if the server did not.

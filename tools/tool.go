@@ -39,8 +39,8 @@ type action func(context.Context) (string, error)
 // Func makes a tool from a Go function.
 //
 // In is a struct or a map, from which the schema is inferred. Fields are named
-// by their json tags, and are required, pointers too, unless tagged omitempty
-// or omitzero. Unknown fields are rejected. The tags of
+// by their json tags, and are required unless they are pointers or tagged
+// omitempty or omitzero. Unknown fields are rejected. The tags of
 // github.com/invopop/jsonschema add descriptions and constraints:
 //
 //	Unit string `json:"unit" jsonschema:"enum=C,enum=F" jsonschema_description:"Temperature unit"`

@@ -1,4 +1,4 @@
-// Package httpapi posts ready-made JSON to a model server through openai-go, and
+// Package httpapi sends ready-made JSON to a model server through openai-go, and
 // turns every failure into a [provider.Error].
 package httpapi
 
@@ -10,7 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,11 +20,7 @@ import (
 	"github.com/reins/reins/provider"
 )
 
-const (
-	maxErrorBody = 64 << 10
-	// maxWait is the longest Retry-After that is waited out.
-	maxWait = time.Minute
-)
+const maxErrorBody = 64 << 10
 
 // DefaultClient has no overall timeout, since a local model can take minutes.
 var DefaultClient = &http.Client{Transport: NewTransport()}
@@ -43,45 +39,67 @@ func NewTransport() *http.Transport {
 
 // Client talks to one server.
 type Client struct {
+	signer
 	sdk   openai.Client
 	query string
-	// redact is a function so that printing a Client cannot show the key.
-	redact func(string) string
 }
 
-// New returns a client for paths under base. The key and httpClient may be unset.
-func New(base *url.URL, key string, httpClient *http.Client) *Client {
-	c := &Client{redact: func(s string) string { return s }}
-	if len(key) >= 4 { // shorter ones are placeholders, and replacing them would garble messages
-		c.redact = strings.NewReplacer(key, "[key]").Replace
-	}
+// New returns a client for paths under base. The credential and httpClient may be unset.
+func New(base *url.URL, credential Credential, httpClient *http.Client) *Client {
+	c := &Client{signer: credential.signer()}
 	root := *base
-	if root.RawQuery != "" {
-		c.query, root.RawQuery = "?"+root.RawQuery, ""
-	}
+	c.query, root.RawQuery = root.RawQuery, ""
 	// A literal, because openai.NewClient reads OPENAI_* variables. The SDK keeps redirects on base's origin.
 	c.sdk = openai.Client{Options: []option.RequestOption{
 		option.WithBaseURL(strings.TrimRight(root.String(), "/") + "/"),
 		option.WithHTTPClient(cmp.Or(httpClient, DefaultClient)),
-		option.WithAPIKey(key),
 		option.WithMaxRetryDelay(maxWait),
 	}}
 	return c
 }
 
-// DisableRetries makes the client send each request once. Call it before the first.
-func (c *Client) DisableRetries() { c.sdk.Options = append(c.sdk.Options, option.WithMaxRetries(0)) }
+// Once returns a client that sends each request once.
+func (c *Client) Once() *Client { return c.with(option.WithMaxRetries(0)) }
+
+// WithHeader returns a client that adds a header to each request.
+func (c *Client) WithHeader(name, value string) *Client {
+	return c.with(option.WithHeader(name, value))
+}
+
+func (c *Client) with(o option.RequestOption) *Client {
+	changed := *c
+	changed.sdk.Options = append(slices.Clip(c.sdk.Options), o)
+	return &changed
+}
 
 // Post sends body and returns a successful response, which the caller closes. A
 // failure that may pass is tried twice more.
 func (c *Client) Post(ctx context.Context, path string, body *Body) (*http.Response, error) {
+	return c.send(ctx, http.MethodPost, path, c.query, body)
+}
+
+// Get is [Client.Post] with a query in place of a body.
+func (c *Client) Get(ctx context.Context, path string, query url.Values) (*http.Response, error) {
+	return c.send(ctx, http.MethodGet, path, strings.Trim(c.query+"&"+query.Encode(), "&"), nil)
+}
+
+func (c *Client) send(ctx context.Context, method, path, query string, body *Body) (*http.Response, error) {
+	header, secret, err := c.header(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var (
 		resp   *http.Response
 		failed *provider.Error // the last refusal, which the SDK would lose or misread
 	)
 	observe := func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		req.GetBody = body.open
-		req.Body, _ = body.open()
+		if req.URL.RawQuery = query; header != "" {
+			req.Header.Set(header, secret)
+		}
+		if body != nil {
+			req.GetBody = body.open
+			req.Body, _ = body.open()
+		}
 		resp, err := next(req)
 		if err == nil && resp.StatusCode >= 300 {
 			failed = c.refusal(ctx, resp)
@@ -90,7 +108,11 @@ func (c *Client) Post(ctx context.Context, path string, body *Body) (*http.Respo
 		}
 		return resp, err
 	}
-	err := c.sdk.Post(ctx, path+c.query, body.Bytes, &resp, option.WithMiddleware(observe))
+	var payload any // the SDK's type for it
+	if body != nil {
+		payload = body.Bytes
+	}
+	err = c.sdk.Execute(ctx, method, path, payload, &resp, option.WithMiddleware(observe))
 	switch {
 	case failed != nil:
 		failed.Cause = ctx.Err()
@@ -124,41 +146,16 @@ func (c *Client) ReadFailure(resp *http.Response) *provider.Error {
 	resp.Body = http.NoBody
 
 	failed := c.Failure(resp.StatusCode, body)
-	failed.RetryAfter = retryAfter(resp.Header)
+	failed.RetryAfter = cmp.Or(retryAfter(resp.Header), failed.RetryAfter)
+	failed.RequestID = c.Quote(cmp.Or(resp.Header.Get("Apim-Request-Id"), resp.Header.Get("X-Request-Id")))
 	return failed
 }
 
 // refusal reads a failed response, and tells the SDK when a retry is of no use.
 func (c *Client) refusal(ctx context.Context, resp *http.Response) *provider.Error {
 	failed := c.ReadFailure(resp)
-	deadline, hasDeadline := ctx.Deadline()
-	passing := errors.Is(failed, provider.ErrUnavailable) || errors.Is(failed, provider.ErrRateLimited) && failed.Code != outOfQuota
-	if !passing || hasDeadline && time.Until(deadline) < failed.RetryAfter {
+	if !passing(ctx, failed) {
 		resp.Header = http.Header{"X-Should-Retry": {"false"}}
 	}
 	return failed
-}
-
-func retryAfter(h http.Header) time.Duration {
-	for _, value := range [...]struct {
-		text string
-		unit time.Duration
-	}{{h.Get("Retry-After-Ms"), time.Millisecond}, {h.Get("Retry-After"), time.Second}} {
-		if n, err := strconv.ParseFloat(value.text, 64); err == nil && n >= 0 {
-			return time.Duration(min(n, 1e9) * float64(value.unit))
-		}
-		if at, err := http.ParseTime(value.text); err == nil {
-			return max(time.Until(at), 0)
-		}
-	}
-	return 0
-}
-
-// Finish closes a response whose useful part has been read. It waits a moment
-// for the body's end, without which the connection could not be used again.
-func Finish(resp *http.Response) {
-	impatient := time.AfterFunc(100*time.Millisecond, func() { _ = resp.Body.Close() })
-	defer impatient.Stop()
-	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10)
-	_ = resp.Body.Close()
 }

@@ -38,9 +38,9 @@ func TestReleasedBodyCannotBeRead(t *testing.T) {
 }
 
 func post(ctx context.Context, url string) error {
-	resp, err := New(testkit.Must(ParseURL(url)), key, nil).Post(ctx, "path", bodyOf("{}"))
+	resp, err := New(testkit.Must(ParseURL(url)), Credential{Key: key}, nil).Post(ctx, "path", bodyOf("{}"))
 	if err == nil {
-		Finish(resp)
+		finish(resp)
 	}
 	return err
 }
@@ -87,7 +87,7 @@ func TestFailures(t *testing.T) {
 			body: `{"error":{"code":null,"message":"search_options.cc:108 int fl::Validate(int64_t, int, int) request requires 9360 total tokens (360 input + 9000 output), which exceeds the model's maximum context length of 8192 tokens"}}`,
 		},
 	} {
-		got := New(testkit.Must(ParseURL("http://localhost")), key, nil).Failure(c.status, []byte(c.body))
+		got := New(testkit.Must(ParseURL("http://localhost")), Credential{Key: key}, nil).Failure(c.status, []byte(c.body))
 		if !errors.Is(got, c.kind) || got.Overflow != c.overflow || !strings.Contains(got.Error(), c.says) || strings.Contains(fmt.Sprintf("%#v", got), key) {
 			t.Errorf("%s gives %#v", c.body, got)
 		}
@@ -170,7 +170,7 @@ func TestNoVariableIsRead(t *testing.T) {
 		}
 	}))
 	for _, key := range []string{"", key} {
-		Finish(testkit.Must(New(testkit.Must(ParseURL(url+"/v1/?a=b")), key, nil).Post(t.Context(), "path", bodyOf("{}")))) //nolint:bodyclose // Finish closes it
+		finish(testkit.Must(New(testkit.Must(ParseURL(url+"/v1/?a=b")), Credential{Key: key}, nil).Post(t.Context(), "path", bodyOf("{}")))) //nolint:bodyclose // finish closes it
 	}
 	if want := []string{"/v1/path?a=b ", "/v1/path?a=b Bearer " + key}; !slices.Equal(seen, want) {
 		t.Errorf("got %q, want %q", seen, want)

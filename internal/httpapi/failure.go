@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
@@ -91,6 +92,9 @@ func (c *Client) Failure(status int, body []byte) *provider.Error {
 			Output: firstNumber(outputSize, said),
 		}
 	}
+	if wait := waitAsked.FindStringSubmatch(said); wait != nil && failed.Is(provider.ErrRateLimited) {
+		failed.RetryAfter, _ = duration(wait[1], map[string]time.Duration{"ms": time.Millisecond, "s": time.Second}[wait[2]])
+	}
 	return failed
 }
 
@@ -107,7 +111,7 @@ type rule struct {
 // rules are tried in order.
 var rules = []rule{
 	{statuses: []int{http.StatusUnauthorized, http.StatusForbidden}, codes: []string{"invalid_api_key"}, kind: provider.ErrUnauthorized},
-	{statuses: []int{http.StatusGone}, kind: provider.ErrRetired},
+	{statuses: []int{http.StatusGone}, codes: []string{"assistants_api_deprecated"}, kind: provider.ErrRetired},
 	{codes: []string{outOfQuota}, kind: provider.ErrRateLimited, advice: "the quota is spent, so check the account's plan"},
 	{statuses: []int{http.StatusTooManyRequests}, codes: []string{"rate_limit", "too_many_requests"}, kind: provider.ErrRateLimited},
 	{codes: []string{"context_length_exceeded", "exceed_context_size"}, phrases: []string{
@@ -116,6 +120,7 @@ var rules = []rule{
 	}, kind: provider.ErrContextOverflow},
 	{codes: []string{"content_filter", "content_policy_violation"}, kind: provider.ErrFiltered},
 	{statuses: []int{http.StatusNotFound}, kind: provider.ErrRejected, advice: "check the model's name, and the base URL, which usually ends in /v1"},
+	{codes: []string{"invalid_prompt", "invalid_image"}, kind: provider.ErrRejected},
 	{statuses: []int{http.StatusRequestTimeout, http.StatusConflict}, kind: provider.ErrUnavailable},
 }
 
@@ -137,6 +142,7 @@ func classify(status int, code, said string) rule {
 var (
 	windowSize = regexp.MustCompile(`(?:context length (?:is|of)|context size \(|configured limit of) ?(\d+)`)
 	inputSize  = regexp.MustCompile(`(\d+) (?:input|in the messages|in your prompt)|(?:resulted in|request \() ?(\d+)`)
+	waitAsked  = regexp.MustCompile(`(?:retry after|try again in) (\d+(?:\.\d+)?) ?(ms|s)`) // a stream or a run has no header for it
 	outputSize = regexp.MustCompile(`(\d+) (?:output|(?:in|for) the completion)`)
 )
 

@@ -1,11 +1,14 @@
 package schema
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -50,6 +53,7 @@ func describe(t reflect.Type) (source []byte, err error) {
 		Namer:          distinctNames(),
 	}
 	root := reflector.ReflectFromType(t)
+	relaxPointers(t, root, maps.Clone(root.Definitions))
 	if name, ok := strings.CutPrefix(root.Ref, "#/$defs/"); ok { // servers want the object itself at the root
 		inlined := *root.Definitions[name]
 		inlined.Definitions = root.Definitions
@@ -57,6 +61,38 @@ func describe(t reflect.Type) (source []byte, err error) {
 	}
 	root.Version = ""
 	return json.Marshal(root)
+}
+
+// relaxPointers makes pointer fields optional, unless they are tagged as required.
+// unvisited holds the definitions that it has yet to reach.
+func relaxPointers(t reflect.Type, s *jsonschema.Schema, unvisited jsonschema.Definitions) {
+	if s == nil {
+		return
+	}
+	if name, ok := strings.CutPrefix(s.Ref, "#/$defs/"); ok {
+		s = unvisited[name]
+		delete(unvisited, name)
+		relaxPointers(t, s, unvisited)
+		return
+	}
+	switch _, ownSchema := t.MethodByName("JSONSchema"); {
+	case t.Kind() == reflect.Pointer:
+		relaxPointers(t.Elem(), s, unvisited)
+	case ownSchema:
+	case len(s.OneOf) == 2 && s.OneOf[1].Type == "null": // the tag "nullable"
+		relaxPointers(t, s.OneOf[0], unvisited)
+	case t.Kind() == reflect.Slice, t.Kind() == reflect.Array, t.Kind() == reflect.Map:
+		relaxPointers(t.Elem(), cmp.Or(s.Items, s.AdditionalProperties), unvisited)
+	case t.Kind() == reflect.Struct && s.Properties != nil:
+		for _, field := range reflect.VisibleFields(t) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			name = cmp.Or(name, field.Name)
+			if field.Type.Kind() == reflect.Pointer && !slices.Contains(strings.Split(field.Tag.Get("jsonschema"), ","), "required") {
+				s.Required = slices.DeleteFunc(s.Required, func(required string) bool { return required == name })
+			}
+			relaxPointers(field.Type, s.Properties.Value(name), unvisited)
+		}
+	}
 }
 
 // recursive reports whether t contains itself. path holds true for the types

@@ -29,7 +29,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestBadConfig(t *testing.T) {
-	for cfg, want := range map[Config]string{
+	for cfg, want := range map[*Config]string{
 		{Model: "m"}:                                                  "set BaseURL",
 		{BaseURL: "http://localhost"}:                                 "Model is empty",
 		{BaseURL: "localhost:11434", Model: "m"}:                      `"http://"`,
@@ -37,7 +37,7 @@ func TestBadConfig(t *testing.T) {
 		{APIKey: "secret\nX: y", Model: "m"}:                          "line break",
 		{BaseURL: "http://gpu.example", APIKey: "secret", Model: "m"}: "unencrypted",
 	} {
-		if _, err := NewChat(cfg); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if _, err := NewChat(*cfg); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%+v gives %v, want %s", cfg, err, want)
 		}
 	}
@@ -70,7 +70,7 @@ func TestEndlessReplies(t *testing.T) {
 	} {
 		_, err := chatWith(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			_, err := io.WriteString(w, c.start)
-			for sent := 0; err == nil && sent < 2*maxStream; sent += len(c.again) {
+			for sent := 0; err == nil && sent < 256<<20; sent += len(c.again) {
 				_, err = io.WriteString(w, c.again)
 			}
 		})).Generate(t.Context(), hello())
@@ -92,10 +92,10 @@ func TestStreamLeftOpenAfterDone(t *testing.T) {
 }
 
 func TestRequestPrefixIsStable(t *testing.T) {
-	chat, req := &Chat{model: "m"}, hello()
-	first := testkit.Must(chat.encode(nil, req))
+	chat, req := &Chat{&client{model: "m", owner: "m"}}, hello()
+	first := testkit.Must(chat.encode(nil, req, 0))
 	req.Messages = append(req.Messages, provider.Assistant("Hi."), provider.User("More."))
-	if second := testkit.Must(chat.encode(nil, req)); !bytes.HasPrefix(second, bytes.TrimSuffix(first, []byte("]}"))) {
+	if second := testkit.Must(chat.encode(nil, req, 0)); !bytes.HasPrefix(second, bytes.TrimSuffix(first, []byte("]}"))) {
 		t.Errorf("%s\ndoes not extend\n%s", second, first)
 	}
 }
@@ -103,8 +103,8 @@ func TestRequestPrefixIsStable(t *testing.T) {
 func TestReasoningGoesBackOnlyToItsModel(t *testing.T) {
 	chat, req := chatWith(t, testkit.Body(200, testkit.Plain(`"reasoning":"Hmm.","tool_calls":[{"id":"a","function":{"name":"f"}}]`, "stop"))), hello()
 	req.Messages = append(req.Messages, testkit.Must(chat.Generate(t.Context(), req)).Message)
-	testkit.Contains(t, string(testkit.Must(chat.encode(nil, req))), `"reasoning":"Hmm."`, `"arguments":"{}"`)
-	if other := testkit.Must((&Chat{model: "other"}).encode(nil, req)); bytes.Contains(other, []byte("Hmm.")) {
+	testkit.Contains(t, string(testkit.Must(chat.encode(nil, req, 0))), `"reasoning":"Hmm."`, `"arguments":"{}"`)
+	if other := testkit.Must((&Chat{&client{model: "other"}}).encode(nil, req, 0)); bytes.Contains(other, []byte("Hmm.")) {
 		t.Errorf("another model is sent %s", other)
 	}
 }

@@ -2,16 +2,15 @@ package openai
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"os"
-	"path/filepath"
+	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	sdk "github.com/openai/openai-go/v3"
-	"github.com/santhosh-tekuri/jsonschema/v5"
+	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/reins/reins/internal/testkit"
 	"github.com/reins/reins/provider"
@@ -19,19 +18,10 @@ import (
 
 // TestRecordings replays real traffic. It is well-formed, so openai-go's own reading is the oracle.
 func TestRecordings(t *testing.T) {
-	var files []string
-	for _, folder := range []string{"llama-cpp", "azure-chat"} {
-		files = append(files, testkit.Must(filepath.Glob(testkit.Shared(t, "data/recordings/"+folder+"/*.json")))...)
-	}
-	if len(files) < 16 {
-		t.Fatalf("found %d recordings", len(files))
-	}
-	for _, file := range files {
-		var recording struct{ Exchanges []struct{ Response string } }
-		if err := json.Unmarshal(testkit.Must(os.ReadFile(file)), &recording); err != nil {
-			t.Fatal(err)
-		}
-		for _, exchange := range recording.Exchanges {
+	recordings := testkit.Recordings(t, "llama-cpp", 6)
+	maps.Copy(recordings, testkit.Recordings(t, "azure-chat", 10))
+	for file, exchanges := range recordings {
+		for _, exchange := range exchanges {
 			got, err := chatWith(t, testkit.Body(200, exchange.Response)).Generate(t.Context(), hello())
 			if err != nil {
 				t.Fatalf("%s: %v", file, err)
@@ -71,15 +61,72 @@ func readWithSDK(t *testing.T, body string) *provider.Response {
 	return want
 }
 
+func TestResponsesRecordings(t *testing.T) {
+	for file, exchanges := range testkit.Recordings(t, "azure-responses", 10) {
+		for _, exchange := range exchanges {
+			var streamed provider.Delta
+			req := hello()
+			req.OnDelta = func(d provider.Delta) {
+				streamed.Text, streamed.Reasoning = streamed.Text+d.Text, streamed.Reasoning+d.Reasoning
+			}
+			got, err := responsesWith(t, testkit.Body(200, exchange.Response)).Generate(t.Context(), req)
+			if err != nil {
+				t.Fatalf("%s: %v", file, err)
+			}
+			if streamed != (provider.Delta{Text: got.Message.Text, Reasoning: got.Message.Reasoning}) {
+				t.Errorf("%s: the deltas add up to %q", file, streamed)
+			}
+			if (got.Message.State.Data != "") != strings.Contains(exchange.Response, `"encrypted_content"`) {
+				t.Errorf("%s: the state is %q", file, got.Message.State)
+			}
+			got.Message.State = provider.State{}
+			if diff := gocmp.Diff(readResponseWithSDK(t, exchange.Response), got); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", file, diff)
+			}
+		}
+	}
+}
+
+func readResponseWithSDK(t *testing.T, body string) *provider.Response {
+	if !strings.HasPrefix(body, "{") {
+		body = body[strings.LastIndex(body, "\ndata: ")+7:]
+	} else {
+		body = `{"response":` + body + `}`
+	}
+	var last responses.ResponseCompletedEvent
+	if err := json.Unmarshal([]byte(body), &last); err != nil {
+		t.Fatal(err)
+	}
+	u := last.Response.Usage
+	want := &provider.Response{Message: provider.Assistant(last.Response.OutputText()), Usage: provider.Usage{
+		Input: int(u.InputTokens), Output: int(u.OutputTokens),
+		Cached: int(u.InputTokensDetails.CachedTokens), Reasoning: int(u.OutputTokensDetails.ReasoningTokens),
+	}}
+	var summaries []string
+	for _, item := range last.Response.Output {
+		if call := item.AsFunctionCall(); item.Type == "function_call" {
+			want.Message.Calls = append(want.Message.Calls, provider.ToolCall{ID: call.CallID, Name: call.Name, Arguments: call.Arguments})
+		}
+		for _, summary := range item.Summary {
+			summaries = append(summaries, summary.Text)
+		}
+	}
+	want.Message.Reasoning = strings.Join(summaries, "\n\n")
+	return want
+}
+
 func TestRequestsFitTheSpecs(t *testing.T) {
 	object := json.RawMessage(`{"type":"object","properties":{"a":{"type":"string"}}}`)
+	cfg := Config{BaseURL: "http://localhost", Model: "gpt-4o", Dialect: Dialect{StrictOutput: true}}
+	chat, items := testkit.Must(NewChat(cfg)), testkit.Must(NewResponses(cfg))
+	kept := provider.State{Owner: items.owner, Data: `[{"type":"reasoning","id":"rs","encrypted":"x"},{"type":"message","id":"msg","end":3},{"type":"function_call","id":"fc"}]`}
 	full := provider.Request{
 		System: "Be brief.", Tools: []provider.Tool{{Name: "f", Description: "Does f.", Schema: object}},
 		OutputSchema: object, MaxOutputTokens: 100, OnDelta: func(provider.Delta) {},
 		Sampling: provider.Sampling{Temperature: new(0.0), TopP: new(0.9), Seed: new(int64(7)), ReasoningEffort: "low"},
 		Messages: []provider.Message{
 			{Role: provider.RoleUser, Text: "Look \xff.", Images: []provider.Image{{URL: "https://example.com/a.png"}, {Data: []byte("GIF89a")}}},
-			{Role: provider.RoleAssistant, Calls: []provider.ToolCall{{ID: "a", Name: "f", Arguments: "garbage"}}},
+			{Role: provider.RoleAssistant, Text: "So.", State: kept, Calls: []provider.ToolCall{{ID: "a", Name: "f", Arguments: "garbage"}}},
 			{Role: provider.RoleTool, CallID: "a", Text: "No."},
 			provider.Assistant("Sorry."), provider.User("Again."),
 		},
@@ -89,36 +136,36 @@ func TestRequestsFitTheSpecs(t *testing.T) {
 		full.ToolChoice = choice
 		requests = append(requests, full)
 	}
-	for file, name := range map[string]string{
-		"openai-openapi.json": "CreateChatCompletionRequest", "azure-v1.json": "AzureCreateChatCompletionRequest",
-		"azure-2025-03-01-preview.json": "createChatCompletionRequest",
+	// The specs say oneOf of forms that overlap.
+	anyOf := []string{`"oneOf"`, `"anyOf"`}
+	for _, c := range []struct {
+		protocol   protocol
+		file, name string
+		patches    []string
+	}{
+		{chat, "openai-openapi.json", "CreateChatCompletionRequest", nil},
+		{chat, "azure-v1.json", "AzureCreateChatCompletionRequest", nil},
+		{chat, "azure-2025-03-01-preview.json", "createChatCompletionRequest", nil},
+		{chat, "azure-2024-10-21.yaml", "createChatCompletionRequest", []string{`"required":["type","name"]`, `"required":["name"]`}},
+		{items, "openai-openapi.json", "CreateResponse", anyOf},
+		{items, "azure-v1.json", "AzureCreateResponse", nil},
+		// The recordings show calls accepted without an id.
+		{items, "azure-2025-03-01-preview.json", "createResponse", append([]string{`"id","type","call_id"`, `"type","call_id"`}, anyOf...)},
 	} {
-		spec := requestSchema(t, testkit.Shared(t, "data/specs/"+file), name)
-		fits := func(body []byte) error {
-			var value any
-			return cmp.Or(json.Unmarshal(body, &value), spec.Validate(value))
+		fits := testkit.Spec(t, c.file, c.name, c.patches...)
+		var learnt change
+		if c.name == "createResponse" { // this version has no encrypted reasoning, which one rejection teaches
+			learnt = noEncryptedReasoning | noPastReasoning
 		}
 		for _, req := range requests {
-			body := testkit.Must(offline.encode(nil, &req))
+			body := testkit.Must(c.protocol.encode(nil, &req, learnt))
 			if err := fits(body); err != nil {
-				t.Errorf("%s rejects %s: %#v", file, body, err)
+				t.Errorf("%s rejects %s: %.1500s", c.file, body, fmt.Sprintf("%#v", err))
+				break
 			}
-			if fits(bytes.ReplaceAll(body, []byte(`"role":"user"`), []byte(`"role":7`))) == nil {
-				t.Errorf("%s accepts anything", file)
+			if fits(bytes.ReplaceAll(body, []byte(`"model":"gpt-4o"`), []byte(`"temperature":"hot"`))) == nil && req.System == "" {
+				t.Errorf("%s accepts anything", c.file)
 			}
 		}
 	}
-}
-
-func requestSchema(t *testing.T, file, name string) *jsonschema.Schema {
-	compiler := jsonschema.NewCompiler()
-	compiler.Draft = jsonschema.Draft2019
-	if err := compiler.AddResource("spec://spec.json", bytes.NewReader(testkit.Must(os.ReadFile(file)))); err != nil {
-		t.Fatal(err)
-	}
-	spec, err := compiler.Compile("spec://spec.json#/components/schemas/" + name)
-	if err != nil {
-		t.Fatalf("%s: %v", file, err)
-	}
-	return spec
 }

@@ -1,16 +1,11 @@
 package providertest
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
-	"unicode/utf8"
 
-	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
 )
 
@@ -19,22 +14,13 @@ type chatRequest struct {
 	Model    string        `json:"model"`
 	Messages []chatMessage `json:"messages"`
 	Tools    []struct {
-		Type     string `json:"type"`
-		Function struct {
-			Name        string          `json:"name"`
-			Description string          `json:"description"`
-			Parameters  json.RawMessage `json:"parameters"`
-			Strict      bool            `json:"strict"`
-		} `json:"function"`
+		Type     string       `json:"type"`
+		Function functionTool `json:"function"`
 	} `json:"tools"`
 	ToolChoice     json.RawMessage `json:"tool_choice"`
 	ResponseFormat *struct {
-		Type       string `json:"type"`
-		JSONSchema struct {
-			Name   string          `json:"name"`
-			Strict bool            `json:"strict"`
-			Schema json.RawMessage `json:"schema"`
-		} `json:"json_schema"`
+		Type       string       `json:"type"`
+		JSONSchema outputFormat `json:"json_schema"`
 	} `json:"response_format"`
 	MaxCompletionTokens int      `json:"max_completion_tokens"`
 	MaxTokens           int      `json:"max_tokens"`
@@ -69,13 +55,15 @@ type chatFunction struct {
 	Arguments string `json:"arguments"`
 }
 
-func decodeStrictly[T any](data []byte, into *T) error {
-	if !utf8.Valid(data) || !json.Valid(data) {
-		return errors.New("invalid JSON")
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
+type functionTool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+	Strict      *bool           `json:"strict"`
+}
+
+func (f functionTool) tool() provider.Tool {
+	return provider.Tool{Name: f.Name, Description: f.Description, Schema: f.Parameters}
 }
 
 func (c *chatRequest) request() (*provider.Request, error) {
@@ -97,11 +85,11 @@ func (c *chatRequest) request() (*provider.Request, error) {
 		if t.Type != "function" {
 			return nil, fmt.Errorf("invalid tool type %q", t.Type)
 		}
-		req.Tools = append(req.Tools, provider.Tool{Name: t.Function.Name, Description: t.Function.Description, Schema: t.Function.Parameters})
+		req.Tools = append(req.Tools, t.Function.tool())
 	}
 	if f := c.ResponseFormat; f != nil {
-		if f.Type != "json_schema" || !text.IsName(f.JSONSchema.Name, text.MaxToolName) {
-			return nil, errors.New("response_format must be a named json_schema")
+		if err := f.JSONSchema.check(f.Type); err != nil {
+			return nil, err
 		}
 		req.OutputSchema = f.JSONSchema.Schema
 	}
@@ -117,33 +105,36 @@ func (c *chatRequest) request() (*provider.Request, error) {
 		}
 	}
 	var err error
-	req.ToolChoice, err = toolChoice(c.ToolChoice)
+	req.ToolChoice, err = toolChoice(c.ToolChoice, func(named chatCall) (string, string) { return named.Type, named.Function.Name })
 	return req, cmp.Or(err, checkRequest(req))
 }
 
-func toolChoice(raw json.RawMessage) (provider.ToolChoice, error) {
+// toolChoice reads a mode, or a Forced from which read takes the type and the name.
+func toolChoice[Forced any](raw json.RawMessage, read func(Forced) (kind, name string)) (provider.ToolChoice, error) {
 	modes := map[string]provider.ToolMode{"": provider.ToolsAuto, `"auto"`: provider.ToolsAuto, `"none"`: provider.ToolsNone, `"required"`: provider.ToolsRequired}
 	if mode, ok := modes[string(raw)]; ok {
 		return provider.ToolChoice{Mode: mode}, nil
 	}
-	var named chatCall
-	if decodeStrictly(raw, &named) != nil || named.Type != "function" || named.Function.Name == "" {
+	var forced Forced
+	err := decodeStrictly(raw, &forced)
+	kind, name := read(forced)
+	if err != nil || kind != "function" || name == "" {
 		return provider.ToolChoice{}, errors.New("invalid tool_choice")
 	}
-	return provider.Force(named.Function.Name), nil
+	return provider.Force(name), nil
 }
 
 func (c chatMessage) message() (provider.Message, error) {
 	m := provider.Message{Role: provider.Role(c.Role), Reasoning: c.Reasoning, CallID: c.ToolCallID}
 	for _, call := range c.ToolCalls {
-		f := call.Function
-		if call.Type != "function" || !text.IsName(f.Name, text.MaxToolName) {
-			return m, fmt.Errorf("invalid tool call type %q or name %q", call.Type, f.Name)
+		past := provider.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments}
+		if call.Type != "function" {
+			return m, fmt.Errorf("invalid tool call type %q", call.Type)
 		}
-		if !strings.HasPrefix(strings.TrimSpace(f.Arguments), "{") || !json.Valid([]byte(f.Arguments)) {
-			return m, fmt.Errorf("tool call '%s' has arguments that are not a JSON object", f.Name)
+		if err := checkPastCall(past); err != nil {
+			return m, err
 		}
-		m.Calls = append(m.Calls, provider.ToolCall{ID: call.ID, Name: f.Name, Arguments: f.Arguments})
+		m.Calls = append(m.Calls, past)
 	}
 	if c.Content == nil && len(m.Calls) > 0 || json.Unmarshal(c.Content, &m.Text) == nil {
 		return m, nil
@@ -155,20 +146,16 @@ func (c chatMessage) message() (provider.Message, error) {
 	}
 	err := decodeStrictly(c.Content, &parts)
 	for _, part := range parts {
-		mediaType, encoded, inline := strings.Cut(strings.TrimPrefix(part.ImageURL.URL, "data:"), ";base64,")
 		switch {
 		case part.Type == "text":
 			m.Text += part.Text
 		case part.Type != "image_url" || m.Role != provider.RoleUser:
 			return m, fmt.Errorf("invalid content part %q", part.Type)
-		case inline:
-			data, err := base64.StdEncoding.DecodeString(encoded)
-			if err != nil {
+		default:
+			image, err := readImage(part.ImageURL.URL)
+			if m.Images = append(m.Images, image); err != nil {
 				return m, err
 			}
-			m.Images = append(m.Images, provider.Image{Data: data, MediaType: mediaType})
-		default:
-			m.Images = append(m.Images, provider.Image{URL: part.ImageURL.URL})
 		}
 	}
 	return m, err

@@ -3,11 +3,7 @@ package providertest
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/reins/reins/internal/text"
@@ -19,18 +15,18 @@ import (
 //
 // It answers 400 to what the strictest of OpenAI, Azure and Foundry Local would:
 // unknown fields, calls and results that do not pair up, repeated or long call
-// ids, arguments that are not an object, and empty messages. A [provider.Error]
-// from backend is sent as a real server sends that kind.
+// ids, arguments that are not an object, empty messages, and strict schemas that
+// are not. A [provider.Error] from backend is sent as a real server sends that kind.
 func ChatHandler(backend provider.Provider) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
 			http.NotFound(w, r)
 			return
 		}
-		out := chatWriter{w: w}
+		out := chatWriter{writer: writer{w: w}}
 		req, err := out.read(r)
 		if err != nil {
-			out.fail(&provider.Error{Kind: provider.ErrRejected, Message: err.Error()})
+			out.sendError(rejected(err))
 			return
 		}
 		if out.request.Stream {
@@ -40,7 +36,7 @@ func ChatHandler(backend provider.Provider) http.Handler {
 		}
 		resp, err := backend.Generate(r.Context(), req)
 		if err != nil {
-			out.fail(err)
+			out.fail(asFailure(err))
 		} else if m := resp.Message; len(m.Calls) > 0 {
 			out.reply(m, "", "tool_calls", resp.Usage)
 		} else {
@@ -50,9 +46,8 @@ func ChatHandler(backend provider.Provider) http.Handler {
 }
 
 type chatWriter struct {
-	w         http.ResponseWriter
-	request   chatRequest
-	streaming bool // the first event has gone out
+	writer
+	request chatRequest
 }
 
 type chatResponse struct {
@@ -78,14 +73,7 @@ type chatUsage struct {
 }
 
 func (c *chatWriter) read(r *http.Request) (*provider.Request, error) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return nil, err
-	}
-	if !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
-		return nil, errors.New("the content type is not application/json")
-	}
-	if err := decodeStrictly(body, &c.request); err != nil {
+	if err := readBody(r, &c.request); err != nil {
 		return nil, err
 	}
 	return c.request.request()
@@ -98,8 +86,7 @@ func (c *chatWriter) reply(m provider.Message, refusal, finish string, u provide
 		for _, call := range m.Calls {
 			whole.ToolCalls = append(whole.ToolCalls, chatCall{ID: call.ID, Type: "function", Function: chatFunction{call.Name, call.Arguments}})
 		}
-		c.w.Header().Set("Content-Type", "application/json")
-		_, _ = c.w.Write(c.envelope("chat.completion", usage, chatChoice{Message: &whole, FinishReason: &finish}))
+		c.send(http.StatusOK, c.envelope("chat.completion", usage, chatChoice{Message: &whole, FinishReason: &finish}))
 		return
 	}
 	for i, call := range m.Calls {
@@ -114,9 +101,9 @@ func (c *chatWriter) reply(m provider.Message, refusal, finish string, u provide
 	}
 	c.chunk(chatMessage{Refusal: refusal}, finish)
 	if options := c.request.StreamOptions; options != nil && options.IncludeUsage {
-		c.event(c.envelope("chat.completion.chunk", usage))
+		c.event("", c.envelope("chat.completion.chunk", usage))
 	}
-	c.event([]byte("[DONE]"))
+	c.event("", []byte("[DONE]"))
 }
 
 func (c *chatWriter) chunk(delta chatMessage, finish string) {
@@ -127,7 +114,7 @@ func (c *chatWriter) chunk(delta chatMessage, finish string) {
 	if !c.streaming {
 		delta.Role = "assistant"
 	}
-	c.event(c.envelope("chat.completion.chunk", nil, choice))
+	c.event("", c.envelope("chat.completion.chunk", nil, choice))
 }
 
 func (c *chatWriter) envelope(object string, usage *chatUsage, choices ...chatChoice) []byte {
@@ -135,65 +122,17 @@ func (c *chatWriter) envelope(object string, usage *chatUsage, choices ...chatCh
 	return data
 }
 
-func (c *chatWriter) event(data []byte) {
-	if !c.streaming {
-		c.streaming = true
-		c.w.Header().Set("Content-Type", "text/event-stream")
-	}
-	_, _ = fmt.Fprintf(c.w, "data: %s\n\n", data)
-	_ = http.NewResponseController(c.w).Flush()
-}
-
-var errorForms = map[error]struct {
-	status int
-	code   string
-}{
-	provider.ErrContextOverflow: {http.StatusBadRequest, "context_length_exceeded"},
-	provider.ErrRateLimited:     {http.StatusTooManyRequests, "rate_limit_exceeded"},
-	provider.ErrUnauthorized:    {http.StatusUnauthorized, "invalid_api_key"},
-	provider.ErrRetired:         {http.StatusGone, ""},
-	provider.ErrRejected:        {http.StatusBadRequest, ""},
-}
-
-func (c *chatWriter) fail(err error) {
-	failed, ok := errors.AsType[*provider.Error](err)
-	if !ok {
-		failed = &provider.Error{Message: err.Error()}
-	}
+func (c *chatWriter) fail(failed *provider.Error) {
 	switch partial := provider.Assistant(failed.Partial); {
 	case failed.Is(provider.ErrCutOff):
 		c.reply(partial, "", "length", failed.Usage)
 	case failed.Is(provider.ErrFiltered):
 		c.reply(partial, "", "content_filter", failed.Usage)
 	case failed.Is(provider.ErrRefused):
-		c.reply(partial, cmp.Or(failed.Message, "I can't help with that."), "stop", failed.Usage)
+		c.reply(partial, cmp.Or(failed.Message, stockRefusal), "stop", failed.Usage)
 	case failed.Is(provider.ErrBadReply):
 		c.reply(provider.Message{}, "", "stop", failed.Usage)
 	default:
 		c.sendError(failed)
 	}
-}
-
-func (c *chatWriter) sendError(failed *provider.Error) {
-	form, message := errorForms[failed.Kind], failed.Message
-	if o := failed.Overflow; o.Window > 0 && message == "" {
-		message = fmt.Sprintf("This model's maximum context length is %d tokens. However, you requested %d tokens (%d in the messages, %d in the completion).",
-			o.Window, o.Input+o.Output, o.Input, o.Output)
-	}
-	body := fmt.Appendf(nil, `{"error":{"message":%s,"code":%s}}`, quote(message), quote(cmp.Or(failed.Code, form.code)))
-	if c.streaming {
-		c.event(body)
-		return
-	}
-	if failed.RetryAfter > 0 {
-		c.w.Header().Set("Retry-After-Ms", strconv.FormatInt(failed.RetryAfter.Milliseconds(), 10))
-	}
-	c.w.Header().Set("Content-Type", "application/json")
-	c.w.WriteHeader(cmp.Or(failed.Status, form.status, http.StatusInternalServerError))
-	_, _ = c.w.Write(body)
-}
-
-func quote(s string) json.RawMessage {
-	quoted, _ := json.Marshal(s)
-	return quoted
 }

@@ -1,7 +1,7 @@
 // Package providertest tests agents and providers without a model.
 //
-// A [Script] is a provider that plays the replies you give it. [ChatHandler] puts
-// one behind a strict chat completions server. [TestProvider] checks that a
+// A [Script] is a provider that plays the replies you give it. [ChatHandler] and
+// [ResponsesHandler] put one behind a strict server. [TestProvider] checks that a
 // provider keeps the contract of [provider.Provider].
 package providertest
 

@@ -1,9 +1,11 @@
 package providertest
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
@@ -31,6 +33,17 @@ func checkRequest(req *provider.Request) error {
 	}
 	if len(h.open) > 0 {
 		return errors.New("the last tool call has no result")
+	}
+	return nil
+}
+
+// checkPastCall applies the rules for a call as it stands on the wire.
+func checkPastCall(call provider.ToolCall) error {
+	if !text.IsName(call.Name, text.MaxToolName) {
+		return fmt.Errorf("invalid tool call name %q", call.Name)
+	}
+	if !strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") || !json.Valid([]byte(call.Arguments)) {
+		return fmt.Errorf("tool call '%s' has arguments that are not a JSON object", call.Name)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ import (
 // TestProvider checks that a provider keeps the contract of [provider.Provider],
 // plain and streamed. For each case, connect returns the provider under test,
 // wired to a server that takes its replies from backend, as [ChatHandler] does.
-func TestProvider(t *testing.T, connect func(t *testing.T, backend provider.Provider) provider.Provider) {
+func TestProvider(t *testing.T, connect func(t *testing.T, backend provider.Provider) provider.Provider, lacks ...Lack) {
 	cases := []struct {
 		name string
 		run  func(*suite)
@@ -30,14 +30,21 @@ func TestProvider(t *testing.T, connect func(t *testing.T, backend provider.Prov
 		{"Concurrent", (*suite).concurrent},
 	}
 	for _, c := range cases {
-		t.Run(c.name+"/plain", func(t *testing.T) { c.run(&suite{t, connect, false}) })
-		t.Run(c.name+"/streamed", func(t *testing.T) { c.run(&suite{t, connect, true}) })
+		t.Run(c.name+"/plain", func(t *testing.T) { c.run(&suite{t, connect, lacks, false}) })
+		t.Run(c.name+"/streamed", func(t *testing.T) { c.run(&suite{t, connect, lacks, true}) })
 	}
 }
+
+// Lack is something that a protocol cannot do, and that [TestProvider] should not ask for.
+type Lack string
+
+// NoReasoning is the Lack of a protocol that never shows the model's reasoning.
+const NoReasoning Lack = "reasoning"
 
 type suite struct {
 	*testing.T
 	connect  func(*testing.T, provider.Provider) provider.Provider
+	lacks    []Lack
 	streamed bool
 }
 
@@ -100,7 +107,11 @@ func (s *suite) text() {
 	resp, seen := s.exchange(req, Reply{Text: awkwardText, Reasoning: "Let me think.", Usage: usage})
 	s.equal("the system prompt", req.System, seen.System)
 	s.equal("the messages", req.Messages, seen.Messages)
-	s.equal("the reply", provider.Message{Role: provider.RoleAssistant, Text: awkwardText, Reasoning: "Let me think."}, resp.Message)
+	want := provider.Message{Role: provider.RoleAssistant, Text: awkwardText, Reasoning: "Let me think."}
+	if slices.Contains(s.lacks, NoReasoning) {
+		want.Reasoning = ""
+	}
+	s.equal("the reply", want, resp.Message)
 	s.equal("the usage", usage, resp.Usage)
 }
 

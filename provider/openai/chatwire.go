@@ -57,14 +57,15 @@ type wireCall struct {
 }
 
 type wireUsage struct {
-	Input        int `json:"prompt_tokens"`
-	Output       int `json:"completion_tokens"`
-	InputDetails struct {
-		Cached int `json:"cached_tokens"`
-	} `json:"prompt_tokens_details"`
-	OutputDetails struct {
-		Reasoning int `json:"reasoning_tokens"`
-	} `json:"completion_tokens_details"`
+	Input         int          `json:"prompt_tokens"`
+	Output        int          `json:"completion_tokens"`
+	InputDetails  usageDetails `json:"prompt_tokens_details"`
+	OutputDetails usageDetails `json:"completion_tokens_details"`
+}
+
+type usageDetails struct {
+	Cached    int `json:"cached_tokens"`
+	Reasoning int `json:"reasoning_tokens"`
 }
 
 // content is a string, or a list of parts whose text is joined.

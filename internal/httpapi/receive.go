@@ -1,0 +1,109 @@
+package httpapi
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	json "github.com/goccy/go-json"
+
+	"github.com/reins/reins/internal/sse"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/provider"
+)
+
+const (
+	// MaxReply bounds a plain reply, one event, or all that a stream's events carry.
+	MaxReply  = 32 << 20
+	maxStream = 128 << 20 // a stream with its framing; 128,000 tokens from Azure are about 45 MiB
+)
+
+// ErrTooLong means that a reply is over [MaxReply].
+var ErrTooLong = fmt.Errorf("it is over the limit of %d MiB", MaxReply>>20)
+
+// Receiver takes a response for what it is: servers answer a stream request with
+// plain JSON, and the reverse.
+type Receiver interface {
+	Whole(data []byte) error
+	// Event reports whether the stream is over.
+	Event(sse.Event) (last bool, err error)
+}
+
+// Receive reads resp into r and closes it. The error is the context's or a
+// [*provider.Error]. A stream that ends early is for r to notice.
+func Receive(ctx context.Context, resp *http.Response, r Receiver) error {
+	err := read(ctx, resp.Body, r)
+	if err == nil {
+		finish(resp)
+		return nil
+	}
+	if _ = resp.Body.Close(); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		err = fmt.Errorf("the stream is over the limit of %d MiB", maxStream>>20)
+	}
+	if failed, ok := errors.AsType[*provider.Error](err); ok {
+		return failed
+	}
+	return &provider.Error{Kind: provider.ErrBadReply, Cause: err}
+}
+
+func read(ctx context.Context, body io.ReadCloser, r Receiver) error {
+	source := bufio.NewReaderSize(http.MaxBytesReader(nil, body, maxStream), 256)
+	first, _, err := source.ReadRune()
+	for err == nil && strings.ContainsRune("\uFEFF \t\r\n", first) {
+		first, _, err = source.ReadRune()
+	}
+	if err != nil {
+		return fmt.Errorf("the body is empty: %w", err)
+	}
+	_ = source.UnreadRune()
+	switch first {
+	case '<':
+		return &provider.Error{Kind: provider.ErrBadReply, Message: "the server sent a web page", Advice: "check the base URL, which usually ends in /v1"}
+	case '{':
+		data, err := io.ReadAll(io.LimitReader(source, MaxReply+1))
+		if len(data) > MaxReply {
+			return ErrTooLong
+		}
+		if err != nil {
+			return err
+		}
+		return r.Whole(data)
+	}
+	for event, err := range sse.Events(source, MaxReply) {
+		if err != nil {
+			return err
+		}
+		if ctx.Err() != nil { // what is already buffered would not notice
+			return ctx.Err()
+		}
+		if last, err := r.Event(event); last || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish closes a response whose useful part has been read. It waits a moment
+// for the body's end, without which the connection could not be used again.
+func finish(resp *http.Response) {
+	impatient := time.AfterFunc(100*time.Millisecond, func() { _ = resp.Body.Close() })
+	defer impatient.Stop()
+	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10)
+	_ = resp.Body.Close()
+}
+
+// Decode reads JSON from c's server. Its error quotes the start of what could not be read.
+func Decode[T any](c *Client, data []byte, into *T) error {
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s, in: %s", c.Quote(err.Error()), text.Excerpt(c.Quote(string(data)), 200))
+	}
+	return nil
+}
