@@ -1,0 +1,88 @@
+package azure
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/reins/reins/internal/httpapi"
+	"github.com/reins/reins/internal/sse"
+	"github.com/reins/reins/internal/text"
+)
+
+// route returns the path of a thread, or of one of its runs.
+func route(ids ...string) (path string, _ error) {
+	for i, id := range ids {
+		if id = text.Trim(id); !text.IsName(id, 256) {
+			return "", fmt.Errorf("azure: %q is not the id of a thread or run", text.Excerpt(id, 60))
+		}
+		path += [...]string{"threads/", "/runs/"}[i] + id
+	}
+	return path, nil
+}
+
+type page[T any] struct {
+	Data    []T  `json:"data"`
+	HasMore bool `json:"has_more"`
+}
+
+// object receives a reply that is one JSON object.
+type object[T any] struct {
+	api  *httpapi.Client
+	into *T
+}
+
+func (o object[T]) Whole(data []byte) error {
+	var envelope struct {
+		Error *json.RawMessage `json:"error"`
+	}
+	if httpapi.Decode(o.api, data, &envelope) == nil && envelope.Error != nil {
+		return o.api.Failure(0, data)
+	}
+	return httpapi.Decode(o.api, data, o.into)
+}
+
+func (object[T]) Event(sse.Event) (bool, error) { return true, errors.New("it is not a JSON object") }
+
+// get also returns the pause that the server asks for before the next poll.
+func get[T any](ctx context.Context, t *Threads, path string, query url.Values, into *T) (time.Duration, error) {
+	resp, err := t.api.Get(ctx, path, query) //nolint:bodyclose // Receive closes it
+	if err != nil {
+		return 0, t.advise(err)
+	}
+	pause, _ := strconv.Atoi(resp.Header.Get("Openai-Poll-After-Ms"))
+	return time.Duration(pause) * time.Millisecond, t.advise(httpapi.Receive(ctx, resp, object[T]{t.api, into}))
+}
+
+func send[Body any](ctx context.Context, api *httpapi.Client, path string, body Body) (*http.Response, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return nil, fmt.Errorf("azure: %w", err)
+	}
+	buffer := httpapi.NewBody()
+	defer buffer.Release()
+	buffer.Bytes = append(buffer.Bytes, encoded...)
+	return api.Post(ctx, path, buffer)
+}
+
+func post[Body, T any](ctx context.Context, t *Threads, api *httpapi.Client, path string, body Body, into *T) error {
+	resp, err := send(ctx, api, path, body) //nolint:bodyclose // Receive closes it
+	if err == nil {
+		err = httpapi.Receive(ctx, resp, object[T]{api, into})
+	}
+	return t.advise(err)
+}
+
+// create is post for a request that must not take effect twice.
+func create[Body, T any](ctx context.Context, t *Threads, path string, body Body, into *T) error {
+	for retries := 0; ; retries++ {
+		if err := post(ctx, t, t.once, path, body, into); !httpapi.NeverArrived(err) || !httpapi.Backoff(ctx, retries, err) {
+			return err
+		}
+	}
+}
