@@ -71,6 +71,6 @@ func execute(ctx context.Context, r ruling, timeout time.Duration, report func(R
 // gaveUp reports whether the tool stopped waiting for something that may yet happen.
 func gaveUp(err error) bool {
 	var network interface{ Timeout() bool }
-	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) ||
+	return errors.Is(err, ErrUnknownOutcome) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) ||
 		errors.As(err, &network) && network.Timeout()
 }

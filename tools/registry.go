@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
+	"github.com/reins/reins/risk"
 )
 
 // Registry is the allowlist of tools. It never changes, and is safe for
@@ -63,6 +64,15 @@ func (r *Registry) List() []provider.Tool {
 		return nil
 	}
 	return slices.Clip(r.listed)
+}
+
+// Level returns the level that a tool was given, which its rating can only raise.
+// It is zero for an unknown name.
+func (r *Registry) Level(name string) risk.Level {
+	if r == nil || r.byName[name] == nil {
+		return 0
+	}
+	return r.byName[name].level
 }
 
 func (r *Registry) find(name string) (*Tool, error) {

@@ -20,6 +20,10 @@ const (
 	Unknown   Status = "unknown" // a call above low was interrupted, and may or may not have taken effect
 )
 
+// ErrUnknownOutcome is for a tool to wrap in its error if the call may have taken
+// effect. Above low, its status is then [Unknown] and not [Failed].
+var ErrUnknownOutcome = errors.New("no answer came")
+
 // Result is the outcome of one call.
 type Result struct {
 	// Call has the arguments as checked, or as the model wrote them if they failed the check.
