@@ -6,10 +6,12 @@
 //
 //   - [github.com/reins/reins/harness]: the loop, as Run, Stream and Ask.
 //   - [github.com/reins/reins/tools]: the allowlist, and the gate that every call passes.
+//   - [github.com/reins/reins/tools/httptools]: tools served and used over HTTP.
 //   - [github.com/reins/reins/risk]: levels, and the policy that says what may run.
 //   - [github.com/reins/reins/memory]: the transcript.
 //   - [github.com/reins/reins/provider]: messages, errors and the Provider interface.
 //   - [github.com/reins/reins/foundrylocal]: models on this machine, through Foundry Local.
+//   - [github.com/reins/reins/azure]: Azure OpenAI and Foundry.
 //   - [github.com/reins/reins/provider/openai]: OpenAI, Ollama, llama.cpp and vLLM.
 //   - [github.com/reins/reins/provider/providertest]: testing without a model.
 package reins

@@ -9,23 +9,31 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
 )
 
-// Main reads the flags, opens the model they name, and calls run. It exits with 1 on an error.
+// Main is [Run] with the flags that name a model, which it opens.
 func Main(run func(ctx context.Context, model provider.Provider) error) {
 	var choice modelFlags
 	choice.register(flag.CommandLine)
-	flag.Parse()
+	Run(func(ctx context.Context) error {
+		model, err := choice.open(ctx)
+		if err != nil {
+			return err
+		}
+		return run(ctx, model)
+	})
+}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	model, err := choice.open(ctx)
-	if err == nil {
-		err = run(ctx, model)
-	}
+// Run reads the flags and calls run, whose context ends at Ctrl-C. It exits with 1 on an error.
+func Run(run func(ctx context.Context) error) {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
 	stop()
 	if err != nil {
 		Note("error: %v", err)
@@ -48,10 +56,18 @@ func Note(format string, args ...any) {
 
 // Print prints a run's answer on standard output, or returns its error.
 func Print(result *harness.Result, err error) error {
+	Warn(result.Warnings)
 	if err == nil {
 		fmt.Println(text.Printable(text.Trim(result.Text)))
 	}
 	return err
+}
+
+// Warn prints the settings that the model did not take.
+func Warn(warnings []string) {
+	for _, warning := range warnings {
+		Note("warning: %s", warning)
+	}
 }
 
 // PrintStream prints a run's text as it arrives, and returns its error.
@@ -66,9 +82,12 @@ func PrintStream(events iter.Seq2[harness.Event, error]) error {
 		if err != nil {
 			return err
 		}
-		if delta, ok := event.(harness.TextDelta); ok {
+		switch event := event.(type) {
+		case harness.TextDelta:
 			printed = true
-			fmt.Print(text.Printable(delta.Text))
+			fmt.Print(text.Printable(event.Text))
+		case harness.Done:
+			Warn(event.Result.Warnings)
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/reins/reins/azure"
 	"github.com/reins/reins/foundrylocal"
 	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/internal/text"
@@ -24,8 +25,9 @@ const (
 type modelFlags struct{ provider, model, baseURL, keyVariable string }
 
 func (m *modelFlags) register(flags *flag.FlagSet) {
-	flags.StringVar(&m.provider, "provider", "", "foundry, or openai for OpenAI or a compatible server (default $REINS_PROVIDER, or foundry)")
-	flags.StringVar(&m.model, "model", "", "the model's name (default $REINS_MODEL, or "+defaultFoundryModel+" on Foundry Local)")
+	flags.StringVar(&m.provider, "provider", "", "foundry, azure, azure-responses, azure-assistants, or openai for OpenAI or a compatible server\n"+
+		"(default $REINS_PROVIDER, or azure if $AZURE_OPENAI_ENDPOINT is set, or foundry)")
+	flags.StringVar(&m.model, "model", "", "the model's or deployment's name (default $REINS_MODEL, or "+defaultFoundryModel+" on Foundry Local)")
 	flags.StringVar(&m.baseURL, "base-url", "", "the server's URL, such as http://localhost:11434/v1 (default $REINS_BASE_URL)")
 	flags.StringVar(&m.keyVariable, "key-env", "", "the `variable` that holds the server's key (default OPENAI_API_KEY for OpenAI's own host, and no key for others)")
 }
@@ -36,13 +38,23 @@ func setting(given, variable string) string {
 
 func (m *modelFlags) open(ctx context.Context) (provider.Provider, error) {
 	m.model, m.baseURL = setting(m.model, "REINS_MODEL"), setting(m.baseURL, "REINS_BASE_URL")
-	switch name := strings.ToLower(setting(m.provider, "REINS_PROVIDER")); name {
+	name := strings.ToLower(setting(m.provider, "REINS_PROVIDER"))
+	if name == "" && m.baseURL == "" && azure.FromEnv().Endpoint != "" {
+		name = "azure"
+	}
+	switch name {
+	case "azure":
+		return openAzure(m, "chat", azure.NewChat)
+	case "azure-responses":
+		return openAzure(m, "Responses", azure.NewResponses)
+	case "azure-assistants":
+		return openAzure(m, "Assistants", azure.NewAssistants)
 	case "foundry", "":
 		return m.foundry(ctx)
 	case "openai":
 		return m.openAI()
 	default:
-		return nil, fmt.Errorf("unknown provider %q: use foundry or openai", name)
+		return nil, fmt.Errorf("unknown provider %q: use foundry, azure, azure-responses, azure-assistants or openai", name)
 	}
 }
 
