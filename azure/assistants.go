@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/provider"
 )
 
@@ -19,7 +20,8 @@ import (
 // the transcript, as after an expired run, a new thread is started from it.
 // Threads are not deleted.
 //
-// A request's system prompt and tools replace the assistant's own. A run reports
+// A request's system prompt and tools, if it has any, replace the assistant's own.
+// A run reports
 // its usage only at its end, and MaxOutputTokens limits the whole run.
 type Assistants struct{ threads *Threads }
 
@@ -35,13 +37,20 @@ func NewAssistants(cfg Config) (*Assistants, error) {
 	return &Assistants{threads}, nil
 }
 
-// Generate asks the assistant for its next message. If ctx ends, the run is cancelled.
+// Generate asks the assistant for its next message. If ctx ends meanwhile, the run is cancelled.
 func (a *Assistants) Generate(ctx context.Context, req *provider.Request) (*provider.Response, error) {
 	if req == nil || len(req.Messages) == 0 {
 		return nil, errNoMessages
 	}
 	t := a.threads
-	f := &follower{threads: t, onDelta: req.OnDelta}
+	f := &follower{threads: t}
+	if req.OnDelta != nil {
+		f.onDelta = func(d provider.Delta) {
+			if ctx.Err() == nil { // the stream outlives ctx for a moment
+				req.OnDelta(d)
+			}
+		}
+	}
 	last, since := lastPlace(req.Messages)
 	var err error
 	switch {
@@ -56,15 +65,26 @@ func (a *Assistants) Generate(ctx context.Context, req *provider.Request) (*prov
 			err = f.startWith(ctx, req, req.Messages)
 		}
 	}
-	if err := t.abandonIfDone(ctx, f.run, err); err != nil {
-		return nil, err
+	for retries := 0; ; retries++ {
+		if err := t.abandonIfDone(ctx, f.run, err); err != nil {
+			return nil, err
+		}
+		resp, failed := a.finish(ctx, f, req, last)
+		// A new run that was throttled before it wrote anything leaves the thread fit for another.
+		unwritten := f.run.Status == Failed && len(f.messages) == 0 && f.streamed.Len() == 0 && (last == nil || last.Run != f.run.ID)
+		if !unwritten || !errors.Is(failed, provider.ErrRateLimited) || !httpapi.Backoff(ctx, retries, failed) {
+			return resp, failed
+		}
+		f = &follower{threads: t, threadID: f.threadID, onDelta: f.onDelta}
+		err = f.startWith(ctx, req, nil)
 	}
-	return a.finish(ctx, f, req, last)
 }
+
+var errMovedOn = errors.New("azure: the thread has messages that the transcript lacks")
 
 func threadIsOfNoUse(err error) bool {
 	failed, ok := errors.AsType[*provider.Error](err)
-	return ok && (failed.Status == http.StatusNotFound || isLocked(failed) || strings.Contains(failed.Message, "tool outputs"))
+	return errors.Is(err, errMovedOn) || ok && (failed.Status == http.StatusNotFound || isLocked(failed) || strings.Contains(failed.Message, "tool outputs"))
 }
 
 // answer gives the waiting run its results. It leaves f without a run if that run cannot go on.
@@ -77,6 +97,9 @@ func (a *Assistants) answer(ctx context.Context, f *follower, req *provider.Requ
 		if at := slices.IndexFunc(since, func(m provider.Message) bool { return m.CallID == made[i].ID }); at >= 0 {
 			results = append(results, provider.Message{CallID: id, Text: since[at].Text})
 		}
+	}
+	if now, err := a.threads.refresh(ctx, waiting); err != nil || !now.waitsFor(waiting) { // it expired, or a fork has gone on with it
+		return err
 	}
 	if len(results) != len(since) || len(results) != len(made) || last.Settings != digestSettings(req) || req.ToolChoice.Mode != provider.ToolsAuto {
 		_ = a.threads.abandon(ctx, waiting, nil) // nothing will use its thread again
@@ -96,13 +119,15 @@ func (a *Assistants) ask(ctx context.Context, f *follower, req *provider.Request
 	if err != nil || len(since) == 0 {
 		return nil
 	}
-	var newest page[wireMessage]
-	if _, err := get(ctx, a.threads, thread+"/messages", url.Values{"limit": {"1"}, "order": {"desc"}}, &newest); err != nil {
+	f.check = func() error {
+		var newest page[wireMessage]
+		_, err := get(ctx, a.threads, thread+"/messages", url.Values{"limit": {"1"}, "order": {"desc"}}, &newest)
+		if err == nil && (len(newest.Data) == 0 || newest.Data[0].ID != last.Message) {
+			return errMovedOn
+		}
 		return err
 	}
-	if len(newest.Data) == 0 || newest.Data[0].ID != last.Message {
-		return nil
-	}
+	defer func() { f.check = nil }()
 	f.threadID = last.Thread
 	return f.startWith(ctx, req, since)
 }
@@ -128,7 +153,7 @@ func (a *Assistants) finish(ctx context.Context, f *follower, req *provider.Requ
 	if err != nil {
 		return nil, t.abandon(ctx, f.run, err)
 	}
-	if !f.whole {
+	if f.run = run; !f.whole {
 		if f.messages, err = t.messages(ctx, run, here.Message); run.failure != nil {
 			err = nil // which says more
 		}

@@ -244,3 +244,41 @@ func TestCancelFreesTheThread(t *testing.T) {
 		})
 	}
 }
+
+func TestForksLeaveEachOthersRunsAlone(t *testing.T) {
+	for _, newInput := range []bool{false, true} {
+		c := newTalk(t, false, twoCalls, providertest.Call("f", "{}"), say("Mine."))
+		c.turn("Looking.")
+		fork := slices.Clone(c.req.Messages)
+		c.turn("")
+		if c.req.Messages = fork; newInput {
+			c.say("Stop.")
+		}
+		c.once("submit_tool_outputs", refuse(http.StatusServiceUnavailable))
+		c.turn("Mine.")
+		c.expect(2, "completed", "requires_action")
+	}
+
+	c := newTalk(t, false, say("Hi."), say("Secret."), say("Mine."))
+	c.turn("Hi.")
+	other := *c
+	other.req.Messages = append(slices.Clone(c.req.Messages), provider.User("Theirs?"))
+	c.once("/runs", func(w http.ResponseWriter, r *http.Request, next http.Handler) { // the other goes first, during the wait
+		other.turn("Secret.")
+		refuse(http.StatusTooManyRequests)(w, r, next)
+	})
+	c.say("Mine?")
+	if c.turn("Mine."); c.lastSeen() != "Hello.|Hi.|Mine?|" {
+		t.Errorf("the model saw %s", c.lastSeen())
+	}
+}
+
+func TestThrottledRunIsRepeatedOnItsThread(t *testing.T) {
+	testkit.BothWays(t, "", func(t *testing.T, streamed bool) {
+		c := newTalk(t, streamed, providertest.Reply{Err: &provider.Error{Kind: provider.ErrRateLimited}}, say("Hi."))
+		c.turn("Hi.")
+		if c.expect(1, "completed", "failed"); c.lastSeen() != "Hello.|" {
+			t.Errorf("the model saw %s", c.lastSeen())
+		}
+	})
+}

@@ -15,6 +15,7 @@ type follower struct {
 	threads  *Threads
 	threadID string
 	onDelta  func(provider.Delta)
+	check    func() error // if set, must pass before anything is added to the thread
 
 	run      *Run
 	sawRun   func()

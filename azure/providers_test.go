@@ -184,12 +184,17 @@ func TestSecretsStayWithTheResource(t *testing.T) {
 }
 
 func TestFilteredInputDoesNotRuinTheConversation(t *testing.T) {
-	blocked := providertest.Reply{Err: &provider.Error{Kind: provider.ErrRejected, Code: "content_filter"}}
+	for name, block := range map[string]*provider.Error{"Chat": {Kind: provider.ErrRejected, Code: "content_filter"}, "Assistants": {Kind: provider.ErrFiltered}} {
+		t.Run(name, func(t *testing.T) { testFilteredInput(t, name, providertest.Reply{Err: block}) })
+	}
+}
+
+func testFilteredInput(t *testing.T, name string, blocked providertest.Reply) {
 	script := providertest.NewScript(blocked, providertest.Call("read", "{}"), blocked, providertest.Say("Fine."))
 	read := tools.Func("read", "Reads.", risk.Low, func(context.Context, struct{}) (string, error) { return "rude result", nil })
-	agent := &harness.Agent{Provider: constructors["Chat"](configOf(azuretest.New(t, script))), Tools: testkit.Must(tools.NewRegistry(read))}
+	agent := &harness.Agent{Provider: constructors[name](configOf(azuretest.New(t, script))), Tools: testkit.Must(tools.NewRegistry(read))}
 	transcript := memory.New()
-	for i, input := range []string{"rude question", "Read it.", "Never mind."} {
+	for i, input := range []string{"rude question", "Read it.", "Read it."} {
 		if _, err := agent.Run(t.Context(), transcript, provider.User(input)); errors.Is(err, provider.ErrFiltered) != (i < 2) {
 			t.Fatalf("%s: %v", input, err)
 		}

@@ -93,7 +93,7 @@ func (t *Threads) read(run *Run, messages []wireMessage) (string, error) {
 	var parts, sources []string
 	var failed *provider.Error
 	for _, m := range messages {
-		if m.Status == "incomplete" { // its run may still count as completed
+		if m.Status == "incomplete" || m.Status == "in_progress" { // its run may still count as completed
 			failed = m.Incomplete.failure(t.api)
 		}
 		for _, part := range m.Content {
@@ -125,6 +125,8 @@ func (t *Threads) read(run *Run, messages []wireMessage) (string, error) {
 	}
 	if failed.Usage = run.Usage; !failed.Is(provider.ErrFiltered) {
 		failed.Partial = said
+	} else if said == "" {
+		failed.Param = provider.ParamPrompt
 	}
 	return "", t.advise(failed)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/internal/textcalls"
@@ -65,9 +66,6 @@ func settingsOf(req *provider.Request) settings {
 }
 
 func newRunRequest(req *provider.Request) (*runRequest, error) {
-	if req == nil || len(req.Messages) == 0 {
-		return nil, errNoMessages
-	}
 	r := &runRequest{settings: settingsOf(req), Stream: req.OnDelta != nil}
 	switch choice := req.ToolChoice; {
 	case choice.Mode == provider.ToolsRequired && choice.Name != "":
@@ -150,7 +148,7 @@ func newSubmission(calls []provider.ToolCall, results []provider.Message) (*subm
 		if !ok {
 			return nil, fmt.Errorf("azure: the call %q has no result", call.ID)
 		}
-		s.Outputs[i], bySize[i] = toolOutput{call.ID, output}, &s.Outputs[i]
+		s.Outputs[i], bySize[i] = toolOutput{call.ID, strings.ToValidUTF8(output, "\uFFFD")}, &s.Outputs[i]
 	}
 	slices.SortFunc(bySize, func(a, b *toolOutput) int { return cmp.Compare(len(a.Output), len(b.Output)) })
 	left := maxOutputs

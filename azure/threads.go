@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -50,6 +51,9 @@ func (t *Threads) Create(ctx context.Context) (string, error) {
 // OnDelta, the output schema, the seed and the reasoning effort are not used.
 // If ctx ends meanwhile, the run is cancelled.
 func (t *Threads) Start(ctx context.Context, threadID string, req *provider.Request) (*Run, error) {
+	if req == nil || len(req.Messages) == 0 {
+		return nil, errNoMessages
+	}
 	body, err := newRunRequest(req)
 	if err != nil {
 		return nil, err
@@ -69,12 +73,20 @@ func (f *follower) start(ctx context.Context, body *runRequest) error {
 	if body.AssistantID, body.Metadata.Tag = t.assistantID, rand.Text(); t.assistantID == "" {
 		return missing("AssistantID", "ASSISTANT_ID")
 	}
+	if f.check != nil && len(body.Messages) > maxMessages {
+		return errMovedOn // no check would hold for that many requests
+	}
 	for ; len(body.Messages) > maxMessages; body.Messages = body.Messages[1:] {
 		if err := create(ctx, t, thread+"/messages", body.Messages[0], new(struct{})); err != nil {
 			return err
 		}
 	}
 	for retries := 0; ctx.Err() == nil; retries++ {
+		if f.check != nil {
+			if err := f.check(); err != nil {
+				return err
+			}
+		}
 		err = follow(ctx, f, thread+"/runs", body)
 		if f.run != nil {
 			return nil // a stream that broke is followed by polling
@@ -125,7 +137,7 @@ func (t *Threads) refresh(ctx context.Context, run *Run) (*Run, error) {
 
 // Submit answers all the calls of a run that requires action. Each needs one
 // message with its CallID. Results are cut to fit the service's 512 KB, longest
-// first. It is safe to call again after an error.
+// first. Calling it again after an error never answers a call twice.
 func (t *Threads) Submit(ctx context.Context, run *Run, results []provider.Message) (*Run, error) {
 	f := follower{threads: t, threadID: run.ThreadID}
 	err := f.submit(ctx, run, results)
@@ -166,13 +178,14 @@ func (f *follower) submit(ctx context.Context, run *Run, results []provider.Mess
 // already is polled until someone else has answered them. The pause between polls
 // grows from 20 ms to a second.
 //
-// If ctx ends or polling fails, the run is cancelled, so that the thread is not left locked.
+// If ctx ends or polling fails, the run is cancelled, so that the thread is not
+// left locked. A run that turns out to have completed is returned all the same.
 func (t *Threads) Wait(ctx context.Context, run *Run) (*Run, error) {
 	now, err := t.poll(ctx, run, func(now *Run) bool { return now.Status == RequiresAction && !now.waitsFor(run) })
-	if err != nil {
-		return nil, t.abandon(ctx, run, err)
+	if err == nil {
+		return now, nil
 	}
-	return now, nil
+	return t.salvage(ctx, run, err)
 }
 
 // poll returns run once it has ended or is as wanted.
@@ -192,30 +205,44 @@ func (t *Threads) poll(ctx context.Context, run *Run, wanted func(*Run) bool) (_
 
 // Cancel stops a run and waits until its thread is free. A run that has ended is no error.
 func (t *Threads) Cancel(ctx context.Context, run *Run) error {
+	_, err := t.cancel(ctx, run)
+	return err
+}
+
+func (t *Threads) cancel(ctx context.Context, run *Run) (*Run, error) {
 	path, err := route(run.ThreadID, run.ID)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var wire wireRun
 	err = post(ctx, t, t.api, path+"/cancel", struct{}{}, &wire)
 	now := &Run{ID: run.ID, ThreadID: run.ThreadID, Status: wire.Status}
 	if err != nil { // as it is for a run that has ended, or is being cancelled
 		if now, _ = t.refresh(ctx, run); now == nil || now.Status.Active() && now.Status != Cancelling {
-			return err
+			return nil, err
 		}
 	}
-	_, err = t.poll(ctx, now, func(*Run) bool { return false })
-	return err
+	return t.poll(ctx, now, func(*Run) bool { return false })
 }
 
-// abandon cancels a run that nobody will follow, and returns why.
-func (t *Threads) abandon(ctx context.Context, run *Run, why error) error {
+// salvage cancels a run that nobody will follow, and returns why, unless the run has completed.
+func (t *Threads) salvage(ctx context.Context, run *Run, why error) (*Run, error) {
 	ctx, stop := afterwards(ctx)
 	defer stop()
-	if err := t.Cancel(ctx, run); err != nil {
-		return errors.Join(why, fmt.Errorf("azure: the run %s may still lock its thread: %s", run.ID, err.Error()))
+	switch ended, err := t.cancel(ctx, run); {
+	case err != nil: // not wrapped, so that the error's kind stays that of why
+		return nil, errors.Join(why, fmt.Errorf("azure: the run %s may still lock its thread: %s", run.ID, err.Error()))
+	case ended.Status == Completed:
+		return ended, nil
+	default:
+		return nil, why
 	}
-	return why
+}
+
+// abandon is salvage for a caller that has no use for the run.
+func (t *Threads) abandon(ctx context.Context, run *Run, why error) error {
+	_, err := t.salvage(ctx, run, why)
+	return cmp.Or(err, why)
 }
 
 func (t *Threads) abandonIfDone(ctx context.Context, run *Run, err error) error {

@@ -174,3 +174,12 @@ func TestStartCancelsARunThatNobodyWillSee(t *testing.T) {
 	}
 	c.expect(1, "cancelled")
 }
+
+func TestRunThatCompletedAtTheDeadlineIsKept(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	threads := threadsWith(t, testkit.Body(400, `{"error":{"message":"Cannot cancel."}}`), testkit.Body(200, `{"status":"completed"}`))
+	if run, err := threads.Wait(ctx, &Run{ID: "r", ThreadID: "t", Status: InProgress}); err != nil || run.Status != Completed {
+		t.Errorf("got %+v, %v", run, err)
+	}
+}

@@ -77,7 +77,7 @@ func (r *run) accept(ctx context.Context, t *memory.Transcript, input []provider
 
 // retries reports whether input is that of a run that did not reach an acceptable answer.
 func (r *run) retries(at memory.Position, input []provider.Message) bool {
-	if at.InputEnd < len(input) || !slices.EqualFunc(input, at.Messages[at.InputEnd-len(input):at.InputEnd], sameInput) {
+	if at.Last == memory.KindBlocked || at.InputEnd < len(input) || !slices.EqualFunc(input, at.Messages[at.InputEnd-len(input):at.InputEnd], sameInput) {
 		return false
 	}
 	return !answered(at) || r.answer != nil && r.answer.read(at.Messages[len(at.Messages)-1].Text) != nil
@@ -133,7 +133,7 @@ func (r *run) generate(ctx context.Context, at memory.Position) error {
 	resp, err := r.agent.Provider.Generate(ctx, r.request(at))
 	if failed, ok := errors.AsType[*provider.Error](err); ok {
 		r.result.Usage = r.result.Usage.Add(failed.Usage)
-		if failed.Is(provider.ErrFiltered) && failed.Status != 0 { // the request, and not the reply
+		if failed.Is(provider.ErrFiltered) && failed.Param == provider.ParamPrompt {
 			return errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindBlocked}))
 		}
 	}

@@ -31,6 +31,7 @@ type state struct {
 
 	inputEnd   int // the index after the caller's last message
 	last       Kind
+	blocks     int             // requests that a filter has blocked since the last reply
 	unresolved map[action]bool // started, with an unknown outcome
 }
 
@@ -41,6 +42,7 @@ type call struct {
 	started  risk.Level // the level at which the call started, or zero
 	ran      provider.ToolCall
 	settled  bool
+	unknown  bool
 }
 
 func (c *call) waits() bool { return !c.settled && c.asked.Call.ID != "" && c.decision == nil }
@@ -71,7 +73,9 @@ func (s *state) apply(r *Record) (err error) {
 		}
 	case KindAsked, KindDecided, KindStarted:
 		err = s.advance(r)
-	case KindCancelled, KindBlocked:
+	case KindBlocked:
+		s.blocks++
+	case KindCancelled:
 	default:
 		err = errors.New("unknown kind")
 	}
@@ -80,21 +84,26 @@ func (s *state) apply(r *Record) (err error) {
 	}
 	if s.last = r.Kind; r.Kind == KindInput {
 		s.inputEnd = len(s.messages)
+	} else if r.Kind == KindReply {
+		s.blocks = 0
 	}
 	return nil
 }
 
 // withhold takes out what the model has not yet answered, since the filter that
-// blocked it would block every later request too. The records keep it.
+// blocked it would block every later request too. The records keep it. Results
+// are suspected only if there is no input after them, or at the second block.
 func (s *state) withhold() {
-	s.messages = slices.Clone(s.messages) // a Position may share them
-	for i, m := range slices.Backward(s.messages) {
-		switch m.Role {
-		case provider.RoleAssistant:
-			return
-		case provider.RoleUser:
-			s.messages = s.messages[:i]
-		default:
+	end := len(s.messages)
+	for end > 0 && s.messages[end-1].Role == provider.RoleUser {
+		end--
+	}
+	results := end == len(s.messages) || s.blocks > 1
+	s.messages = slices.Clone(s.messages[:end]) // a Position may share them
+	for i := end - 1; results && i >= 0 && s.messages[i].Role == provider.RoleTool; i-- {
+		if c := s.batch[i-s.batchSlot]; c.unknown {
+			s.messages[i].Text = interrupted
+		} else if c.started != 0 || !s.messages[i].IsError {
 			s.messages[i].Text = withheld
 		}
 	}
@@ -180,7 +189,7 @@ func (s *state) settle(r *Record) error {
 		return fmt.Errorf("no open call has the id %q", r.Message.CallID)
 	}
 	s.messages[s.slots[c.ID]] = r.Message
-	c.settled = true
+	c.settled, c.unknown = true, r.Unknown
 	s.unsettled--
 	switch {
 	case r.Unknown && s.unresolved == nil:

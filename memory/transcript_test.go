@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -180,6 +181,34 @@ func TestUnknownOutcomeIsFoundInAnySpelling(t *testing.T) {
 	} {
 		if got := lease.Recall(provider.ToolCall{Name: "f", Arguments: arguments}, risk.High).Repeats; got != want {
 			t.Errorf("%s gives %v", arguments, got)
+		}
+	}
+}
+
+func TestBlockedInputSparesEarlierResults(t *testing.T) {
+	transcript := memory.New()
+	lease := testkit.Must(transcript.Acquire(t.Context()))
+	input := func(text string) memory.Record {
+		return memory.Record{Kind: memory.KindInput, Message: provider.User(text)}
+	}
+	result := func(id string, unknown bool) memory.Record {
+		return memory.Record{Kind: memory.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: id, Text: "order 42"}, Unknown: unknown}
+	}
+	reply := memory.Record{Kind: memory.KindReply, Message: provider.Message{Role: provider.RoleAssistant, Calls: []provider.ToolCall{{ID: "a"}, {ID: "b"}}}}
+	for i, step := range []struct {
+		records []memory.Record
+		want    []string
+	}{
+		{[]memory.Record{input("Order."), reply, result("a", false), result("b", true), input("rude"), {Kind: memory.KindBlocked}, input("Well?")}, []string{"order 42", "order 42", "Well?"}},
+		{[]memory.Record{{Kind: memory.KindBlocked}, input("Hello?")}, []string{"The call", "Unknown ", "Hello?"}},
+	} {
+		var got []string
+		err := lease.Append(t.Context(), step.records...)
+		for _, m := range transcript.Messages()[2:] {
+			got = append(got, m.Text[:min(len(m.Text), 8)])
+		}
+		if err != nil || !slices.Equal(got, step.want) {
+			t.Errorf("step %d: got %q, %v", i, got, err)
 		}
 	}
 }

@@ -57,6 +57,9 @@ type Error struct {
 	Overflow Overflow
 }
 
+// ParamPrompt is the Param of an [ErrFiltered] that blocked the request, and not the reply.
+const ParamPrompt = "prompt"
+
 // Overflow is a request's size against the window, in tokens. A number that the
 // server did not give is zero.
 type Overflow struct{ Window, Input, Output int }

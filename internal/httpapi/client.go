@@ -46,7 +46,7 @@ type Client struct {
 
 // New returns a client for paths under base. The credential and httpClient may be unset.
 func New(base *url.URL, credential Credential, httpClient *http.Client) *Client {
-	c := &Client{signer: credential.signer()}
+	c := &Client{signer: credential.signer(base.Query())}
 	root := *base
 	c.query, root.RawQuery = root.RawQuery, ""
 	// A literal, because openai.NewClient reads OPENAI_* variables. The SDK keeps redirects on base's origin.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -40,7 +41,14 @@ type signer struct {
 	redact func(string) string
 }
 
-func (c Credential) signer() signer {
+// signer also keeps the values of query out of errors, since a gateway may take its key there.
+func (c Credential) signer(query url.Values) signer {
+	fixed := []string{c.Key}
+	for name, values := range query {
+		if name != "api-version" {
+			fixed = append(fixed, values[0], url.QueryEscape(values[0]))
+		}
+	}
 	var tokens atomic.Pointer[[2]string] // the last two, since a request may outlive its token
 	tokens.Store(new([2]string))
 	return signer{
@@ -67,7 +75,7 @@ func (c Credential) signer() signer {
 		},
 		redact: func(s string) string {
 			last := tokens.Load()
-			for _, secret := range [...]string{c.Key, last[0], last[1]} {
+			for _, secret := range slices.Concat(fixed, last[:]) {
 				if len(secret) >= 4 { // shorter ones are placeholders, and replacing them would garble messages
 					s = strings.ReplaceAll(s, secret, "[key]")
 				}

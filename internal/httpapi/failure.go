@@ -92,6 +92,9 @@ func (c *Client) Failure(status int, body []byte) *provider.Error {
 			Output: firstNumber(outputSize, said),
 		}
 	}
+	if failed.Is(provider.ErrFiltered) && failed.Status != 0 {
+		failed.Param = provider.ParamPrompt
+	}
 	if wait := waitAsked.FindStringSubmatch(said); wait != nil && failed.Is(provider.ErrRateLimited) {
 		failed.RetryAfter, _ = duration(wait[1], map[string]time.Duration{"ms": time.Millisecond, "s": time.Second}[wait[2]])
 	}

@@ -82,10 +82,16 @@ func relaxPointers(t reflect.Type, s *jsonschema.Schema, unvisited jsonschema.De
 	case len(s.OneOf) == 2 && s.OneOf[1].Type == "null": // the tag "nullable"
 		relaxPointers(t, s.OneOf[0], unvisited)
 	case t.Kind() == reflect.Slice, t.Kind() == reflect.Array, t.Kind() == reflect.Map:
-		relaxPointers(t.Elem(), cmp.Or(s.Items, s.AdditionalProperties), unvisited)
+		relaxPointers(t.Elem(), cmp.Or(s.Items, s.PatternProperties["^[0-9]+$"], s.AdditionalProperties), unvisited)
 	case t.Kind() == reflect.Struct && s.Properties != nil:
-		for _, field := range reflect.VisibleFields(t) {
+		for field := range t.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if field.Anonymous && name == "" {
+				relaxPointers(field.Type, s, unvisited)
+			}
+			if !field.IsExported() && (!field.Anonymous || name == "") {
+				continue
+			}
 			name = cmp.Or(name, field.Name)
 			if field.Type.Kind() == reflect.Pointer && !slices.Contains(strings.Split(field.Tag.Get("jsonschema"), ","), "required") {
 				s.Required = slices.DeleteFunc(s.Required, func(required string) bool { return required == name })

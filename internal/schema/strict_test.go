@@ -44,6 +44,9 @@ func TestPointersAreOptional(t *testing.T) {
 	if got := string(testkit.Must(s.Check(written))); got != `{"Needed":true,"next":{"List":[{}],"Needed":false,"Note":"x"}}` {
 		t.Errorf("got %s", got)
 	}
+	if _, err := testkit.Must(For[map[int]inner]()).Check(`{"1":{}}`); err != nil {
+		t.Error(err)
+	}
 	if _, err := s.Check(`{}`); err == nil {
 		t.Error("a pointer tagged as required may be left out")
 	}

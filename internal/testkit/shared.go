@@ -62,3 +62,29 @@ func Spec(t testing.TB, file, name string, patches ...string) func(body []byte) 
 		return cmp.Or(json.Unmarshal(body, &value), spec.Validate(value))
 	}
 }
+
+// Row is a command for the classifier. Commands are parsed, and never run.
+type Row struct{ Shell, Command, Level, Why, Source string }
+
+// Rows reads a file of JSON Lines.
+func Rows(file string) (rows []Row) {
+	for line := range bytes.Lines(Must(os.ReadFile(file))) {
+		var row Row
+		if err := json.Unmarshal(line, &row); err != nil {
+			panic(err)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// Corpus returns the unlabelled public commands.
+func Corpus(t testing.TB) (rows []Row) {
+	t.Helper()
+	for _, file := range Must(filepath.Glob(Shared(t, "data/commands/*.jsonl"))) {
+		if filepath.Base(file) != "labelled.jsonl" {
+			rows = append(rows, Rows(file)...)
+		}
+	}
+	return rows
+}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -31,6 +32,18 @@ func Shared(t testing.TB, path string) string {
 		Missing(t, "set REINS_SHARED to the folder of specs and recordings to run this test")
 	}
 	return filepath.Join(root, path)
+}
+
+// PowerShell returns the path of pwsh, with its telemetry and update check turned off.
+func PowerShell(t testing.TB) string {
+	t.Helper()
+	path, err := exec.LookPath("pwsh")
+	if err != nil {
+		Missing(t, "install PowerShell 7, so that pwsh is on the PATH, to run this test")
+	}
+	t.Setenv("POWERSHELL_TELEMETRY_OPTOUT", "1")
+	t.Setenv("POWERSHELL_UPDATECHECK", "Off")
+	return path
 }
 
 // SeedProperties fixes the seed of rapid's property tests, unless -rapid.seed gives another.

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -30,6 +29,7 @@ const (
 	noEncryptedReasoning
 	noPastReasoning
 	looseSchema
+	badSchema
 	noSchema
 )
 
@@ -57,6 +57,8 @@ func unsupported(name string) *regexp.Regexp {
 
 const effortNames = `reasoning[._]effort`
 
+var invalidSchema = regexp.MustCompile(`invalid schema for response_format`)
+
 var adaptations = []adaptation{
 	{change: otherLimitName, blamed: unsupported(`max_(?:completion_)?tokens`), applies: func(r *provider.Request) bool { return r.MaxOutputTokens > 0 }},
 	{change: noStreamOptions, blamed: unsupported(`stream_options`), applies: func(r *provider.Request) bool { return r.OnDelta != nil }},
@@ -80,15 +82,15 @@ var adaptations = []adaptation{
 		},
 	},
 	{
-		change: noPastReasoning, blamed: regexp.MustCompile(`invalid_encrypted_content`), scope: firstState,
+		change: noPastReasoning, blamed: regexp.MustCompile(`invalid_encrypted_content`), // learnt of each message
 		warning: says("earlier reasoning was left out, because the server cannot decrypt it"),
 	},
 	{change: noEncryptedReasoning, blamed: regexp.MustCompile(`encrypted.content`)},
 	{
-		change: looseSchema, blamed: regexp.MustCompile(`invalid schema for response_format`), applies: hasSchema,
-		scope:   func(r *provider.Request) string { return string(r.OutputSchema) + string(r.OutputHint) },
+		change: looseSchema, blamed: invalidSchema, applies: hasSchema, scope: schemaOf,
 		warning: says("the output schema is not enforced strictly, because the server rejects its strict form"),
 	},
+	{change: badSchema, blamed: invalidSchema, applies: hasSchema, scope: schemaOf, warning: says("the output schema was left out, because the server rejects it")},
 	{
 		change: noSchema, blamed: unsupported(`json_schema|response_format`), applies: hasSchema,
 		warning: func(r *provider.Request) string {
@@ -120,12 +122,7 @@ func effortAndTools(r *provider.Request) string {
 	return fmt.Sprint(r.Sampling.ReasoningEffort, len(r.Tools) > 0)
 }
 
-func firstState(r *provider.Request) string {
-	if i := slices.IndexFunc(r.Messages, func(m provider.Message) bool { return m.State.Data != "" }); i >= 0 {
-		return r.Messages[i].State.Data
-	}
-	return ""
-}
+func schemaOf(r *provider.Request) string { return string(r.OutputSchema) + string(r.OutputHint) }
 
 func (a *adaptation) fits(req *provider.Request) bool { return a.applies == nil || a.applies(req) }
 
@@ -136,6 +133,9 @@ func adapt(req *provider.Request, made change, err error) change {
 		return 0
 	}
 	said := strings.ToLower(failed.Param + " " + failed.Code + " " + failed.Message)
+	if strings.Contains(said, "invalid schema") { // the rest quotes the schema, which may have any word in it
+		said = invalidSchema.FindString(said)
+	}
 	for _, a := range adaptations {
 		if !made.has(a.change) && a.fits(req) && a.blamed.MatchString(said) {
 			return a.change
@@ -197,9 +197,22 @@ func (l *lessons) learn(req *provider.Request, changes change) {
 		known = maps.Clone(*old)
 	}
 	for _, a := range adaptations {
-		if changes.has(a.change) {
-			known[a.lesson(req)] = true
+		if a.change != noPastReasoning && a.fits(req) {
+			known[a.lesson(req)] = changes.has(a.change)
 		}
 	}
+	for i := 0; changes.has(noPastReasoning) && i < len(req.Messages); i++ {
+		known[stateLesson(&req.Messages[i])] = true
+	}
 	l.known.Store(&known)
+}
+
+func stateLesson(m *provider.Message) lesson {
+	return lesson{noPastReasoning, maphash.String(scopeSeed, m.State.Data)}
+}
+
+// rejects reports whether m was in a request whose reasoning the server could not decrypt.
+func (l *lessons) rejects(m *provider.Message) bool {
+	known := l.known.Load()
+	return known != nil && (*known)[stateLesson(m)]
 }

@@ -98,7 +98,10 @@ func TestAdaptsOnceAndSaysSo(t *testing.T) {
 				}
 				req.Messages = append(req.Messages, earlier, provider.User("Again."))
 			}
-			for range 3 {
+			for i := range 3 {
+				if i > 0 && name == "foreign reasoning" { // it is said once
+					c.warning = ""
+				}
 				resp, err := model.Generate(t.Context(), req)
 				if err != nil {
 					t.Fatal(err)
@@ -144,5 +147,24 @@ func TestMistakesAreNotAdaptedAway(t *testing.T) {
 		if _, err := chat.Generate(t.Context(), req); !errors.Is(err, provider.ErrRejected) || len(sent) != requests || chat.lessons.recall(req) != 0 {
 			t.Errorf("%s: %v after %d requests", said, err, len(sent))
 		}
+	}
+}
+
+func TestLessonsDoNotSpread(t *testing.T) {
+	var sent []string
+	const invalid = `{"message":"Invalid schema for response_format 'answer': in ('properties','temperature'), it is not supported."}`
+	complaint := rejects("odd", invalid)
+	chat := chatWith(t, picky(&sent, func(body string) string { return complaint(body) }))
+	req := hello()
+	req.MaxOutputTokens, req.Sampling.Temperature, req.OutputSchema = 9, new(0.5), json.RawMessage(`{"title":"odd"}`)
+	testkit.Must(chat.Generate(t.Context(), req))
+	req.OutputSchema = json.RawMessage(`{"title":"fine"}`)
+	for _, name := range []string{"max_completion_tokens", "max_tokens"} { // the deployment's model changes
+		complaint = rejects(name, `{"message":"Unsupported parameter: '`+name+`'."}`)
+		testkit.Must(chat.Generate(t.Context(), req))
+		testkit.Contains(t, sent[len(sent)-1], "fine", "temperature")
+	}
+	if chat.lessons.recall(req) != 0 {
+		t.Error("a change is still made")
 	}
 }

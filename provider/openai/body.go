@@ -97,7 +97,7 @@ func (b *body) outputSchema(prefix string, req *provider.Request, dialect Dialec
 	if len(source) == 0 && dialect.StrictOutput {
 		source = req.OutputHint
 	}
-	if len(source) == 0 || b.changes.has(noSchema) {
+	if len(source) == 0 || b.changes.has(noSchema|badSchema) {
 		return nil
 	}
 	if dialect.StrictOutput && !b.changes.has(looseSchema) {

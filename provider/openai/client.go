@@ -109,7 +109,7 @@ func newClient(cfg Config, path string) (*client, error) {
 	case err != nil:
 		return nil, fmt.Errorf("openai: APIKey: %w", err)
 	}
-	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"+chatPath), "/"+responsesPath)
+	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"+chatPath), "/"+path)
 	c := &client{
 		api: httpapi.New(base, credential, cfg.HTTPClient), path: path, model: model, owner: path + " " + model,
 		dialect: cfg.Dialect, textCalls: cfg.TextCalls, noRetries: cfg.NoRetries,

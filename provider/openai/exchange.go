@@ -28,6 +28,7 @@ func (c *client) generate(ctx context.Context, p protocol, req *provider.Request
 // exchange sends req until the server takes it, or fails in a way that no change or wait can mend.
 func (c *client) exchange(ctx context.Context, p protocol, req *provider.Request) (*provider.Response, error) {
 	changes := c.lessons.recall(req)
+	tried := changes &^ otherLimitName // either name may be rejected, once the deployment has another model
 	for retries, known := 0, changes; ; {
 		body := httpapi.NewBody()
 		defer body.Release()
@@ -37,11 +38,11 @@ func (c *client) exchange(ctx context.Context, p protocol, req *provider.Request
 		}
 		raw, err := c.api.Post(ctx, c.path, body) //nolint:bodyclose // receive closes it
 		if err != nil {
-			next := adapt(req, changes, err)
+			next := adapt(req, tried, err)
 			if next == 0 {
 				return nil, err
 			}
-			changes |= next
+			changes, tried = changes^next, tried|next
 			continue
 		}
 		if changes != known {

@@ -13,7 +13,8 @@ import (
 //
 // The server keeps nothing unless Config.Store is set: the model's reasoning comes
 // back encrypted, stays in the transcript, and is sent again to the same model.
-// With a ReasoningEffort, a summary of it is the message's Reasoning.
+// With a ReasoningEffort, a summary of it is the message's Reasoning, as is any
+// commentary that the model marks as not being its answer.
 type Responses struct {
 	*client
 	store bool
@@ -40,12 +41,13 @@ func (r *Responses) Generate(ctx context.Context, req *provider.Request) (*provi
 // keptItem is one output item in a message's state, less what the message itself
 // holds. The server wants reasoning back with the very items that followed it.
 type keptItem struct {
-	Type      string `json:"type"`
-	ID        string `json:"id"`
-	Encrypted string `json:"encrypted,omitempty"` // of reasoning
-	Phase     string `json:"phase,omitempty"`     // of a message
-	Start     int    `json:"start,omitempty"`     // of a message: its place in the text
-	End       int    `json:"end,omitempty"`
+	Type       string `json:"type"`
+	ID         string `json:"id"`
+	Encrypted  string `json:"encrypted,omitempty"`  // of reasoning
+	Phase      string `json:"phase,omitempty"`      // of a message
+	Commentary string `json:"commentary,omitempty"` // of a message that is not part of the text
+	Start      int    `json:"start,omitempty"`      // of a message: its place in the text
+	End        int    `json:"end,omitempty"`
 }
 
 // keptItems returns the items of m, if they are this model's and still describe it.

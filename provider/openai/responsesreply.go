@@ -35,6 +35,7 @@ type wireResponse struct {
 	} `json:"incomplete_details"`
 	Filters []struct { // Azure's
 		Blocked bool            `json:"blocked"`
+		Source  string          `json:"source_type"`
 		Results httpapi.Filters `json:"content_filter_results"`
 	} `json:"content_filters"`
 	Usage struct {
@@ -66,12 +67,16 @@ type outputPart struct {
 // paragraphBreak stands between two messages, or two summaries, of one reply.
 const paragraphBreak = "\n\n"
 
+// commentary is the phase of a message that is not the answer.
+const commentary = "commentary"
+
 // responsesReply reads one reply. Deltas are only passed on: the reply is what the last event says.
 type responsesReply struct {
 	draft
 	event            responsesEvent // reused
 	textAt, reasonAt [2]int         // the item and summary of the last delta
 	size             int
+	inCommentary     bool
 	done             []outputItem // for servers whose last event has no output
 	final            *wireResponse
 }
@@ -115,8 +120,14 @@ func (r *responsesReply) Event(event sse.Event) (last bool, err error) {
 		return true, err
 	}
 	switch at := [2]int{e.Output, e.Summary}; cmp.Or(e.Type, event.Type) {
+	case "response.output_item.added":
+		r.inCommentary = e.Item != nil && e.Item.Phase == commentary
 	case "response.output_text.delta":
-		r.deliver(provider.Delta{Text: continued(&r.text, &r.textAt, at, string(e.Delta))})
+		if !r.inCommentary {
+			r.deliver(provider.Delta{Text: continued(&r.text, &r.textAt, at, string(e.Delta))})
+			break
+		}
+		fallthrough
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		r.deliver(provider.Delta{Reasoning: continued(&r.reasoning, &r.reasonAt, at, string(e.Delta))})
 	case "response.output_item.done":
@@ -151,15 +162,18 @@ func continued(before *strings.Builder, last *[2]int, at [2]int, piece string) s
 func (r *responsesReply) judge(final *wireResponse) {
 	u := final.Usage
 	r.usage = provider.Usage{Input: u.Input, Output: u.Output, Cached: u.InputDetails.Cached, Reasoning: u.OutputDetails.Reasoning}
-	filtered, categories := final.Incomplete.Reason == "content_filter", []string(nil)
+	filtered, block := final.Incomplete.Reason == "content_filter", &provider.Error{Kind: provider.ErrFiltered}
 	for _, filter := range final.Filters {
 		if filter.Blocked {
-			filtered, categories = true, append(categories, filter.Results.Blocked()...)
+			filtered, block.Categories = true, append(block.Categories, filter.Results.Blocked()...)
+		}
+		if filter.Blocked && filter.Source == "prompt" {
+			block.Param = provider.ParamPrompt
 		}
 	}
 	switch {
 	case filtered:
-		r.stopped = &provider.Error{Kind: provider.ErrFiltered, Categories: categories}
+		r.stopped = block
 	case r.stopped != nil:
 	case final.Error != nil:
 		r.stopped = r.api.Failure(0, *final.Error)
@@ -184,8 +198,12 @@ func (r *responsesReply) collect(output []outputItem) (calls []provider.ToolCall
 		case "message":
 			size := 0
 			for _, part := range item.Content {
+				if r.refusal.WriteString(part.Refusal); item.Phase == commentary {
+					reasoning.WriteString(continued(&reasoning, &reasonAt, [2]int{i}, part.Text))
+					keep.Commentary += part.Text
+					continue
+				}
 				text.WriteString(continued(&text, &textAt, [2]int{i}, part.Text))
-				r.refusal.WriteString(part.Refusal)
 				size += len(part.Text)
 			}
 			keep.Start, keep.End = text.Len()-size, text.Len()

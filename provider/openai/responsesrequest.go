@@ -23,7 +23,7 @@ func (r *Responses) encode(buffer []byte, req *provider.Request, changes change)
 		case provider.RoleUser:
 			b.user(m)
 		case provider.RoleAssistant:
-			if items := r.keptItems(m); items != nil && !changes.has(noPastReasoning) {
+			if items := r.keptItems(m); items != nil && !changes.has(noPastReasoning) && !r.lessons.rejects(m) {
 				b.replay(m, items)
 			} else {
 				b.assistant(m)
@@ -101,7 +101,7 @@ func (b *responsesBody) replay(m *provider.Message, items []keptItem) {
 			if item.Phase != "" {
 				b.string(`,"phase":`, item.Phase)
 			}
-			b.string(`,"role":"assistant","status":"completed","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":`, m.Text[item.Start:item.End])
+			b.string(`,"role":"assistant","status":"completed","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":`, item.Commentary+m.Text[item.Start:item.End])
 			b.raw(`}]},`)
 		default:
 			b.string(`,"summary":[],"encrypted_content":`, item.Encrypted)

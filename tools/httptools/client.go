@@ -34,7 +34,8 @@ type Client struct {
 // Allowed is a tool of the server that the model may call.
 type Allowed struct {
 	Name string
-	// Level is required. The server's listing can only raise it.
+	// Level is required. The server's listing can only raise it, and the server
+	// refuses a call whose arguments make it riskier than that.
 	Level risk.Level
 	// Description and Schema replace those in the listing. With neither a Schema
 	// nor a listing, the tool takes any arguments.
@@ -71,9 +72,11 @@ func (c *Client) Tools(ctx context.Context, allowed ...Allowed) ([]tools.Tool, e
 		if len(a.Schema) > 0 {
 			t.Schema = a.Schema
 		}
-		all[i] = tools.Raw(a.Name, cmp.Or(a.Description, t.Description), max(a.Level, t.Level), t.Schema,
+		tool := *r
+		tool.level = max(a.Level, t.Level)
+		all[i] = tools.Raw(a.Name, cmp.Or(a.Description, t.Description), tool.level, t.Schema,
 			func(ctx context.Context, arguments json.RawMessage) (string, error) {
-				return r.call(ctx, method, a.Name, arguments)
+				return tool.call(ctx, method, a.Name, arguments)
 			})
 	}
 	return all, nil
@@ -84,6 +87,7 @@ type remote struct {
 	base   *url.URL
 	token  string
 	client http.Client
+	level  risk.Level // of the tool that it calls
 }
 
 func (c *Client) remote() (*remote, error) {
@@ -148,6 +152,9 @@ func (r *remote) send(ctx context.Context, method string, u *url.URL, payload io
 	}
 	if req.ContentLength = int64(size); size > 0 {
 		req.Header.Set("Content-Type", "application/json")
+	}
+	if r.level != 0 {
+		req.Header.Set(levelHeader, r.level.String())
 	}
 	if r.token != "" {
 		req.Header.Set("Authorization", "Bearer "+r.token)

@@ -116,7 +116,7 @@ func TestClient(t *testing.T) {
 		says            string
 	}{
 		{"write", `{"count":"2"}`, tools.Succeeded, `{"count":2}`}, {"read", `{"other":1}`, tools.Invalid, "other"},
-		{"wipe", "", tools.Refused, "high"}, {"slow", "", tools.Unknown, "timed out"}, {"panics", "", tools.Failed, "HTTP 500"},
+		{"raised", "", tools.Failed, "medium risk"}, {"wipe", "", tools.Refused, "high"}, {"slow", "", tools.Unknown, "timed out"}, {"panics", "", tools.Failed, "HTTP 500"},
 	} {
 		if got := dispatch(t, c, Allowed{Name: want.name, Level: risk.Low}, want.arguments); got.Status != want.status || !strings.Contains(got.Text, want.says) {
 			t.Errorf("%s: %+v", want.name, got)

@@ -4,7 +4,8 @@
 //	GET  /tools/NAME?k=v  calls a low tool
 //	POST /tools/NAME      calls any tool, with a JSON object of arguments
 //
-// A call that succeeds is answered with 200 and its result. Any other answer is
+// The header Tool-Level, such as "medium", has the server refuse a call that it
+// rates higher. A call that succeeds is answered with 200 and its result. Any other answer is
 // {"status": …, "error": …}, where the status is a [tools.Status].
 package httptools
 
@@ -146,10 +147,13 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request, name string) {
 		fail(w, code, tools.Invalid, err.Error())
 		return
 	}
-	opts := &tools.Options{Policy: s.Policy, Approve: s.Approve, Limits: s.Limits}
-	if r.Method == http.MethodGet { // also when a rating raises the call
-		opts.Policy = lowOnly[s.Policy.Decide(risk.Low)]
+	most := risk.Critical
+	if r.Method == http.MethodGet {
+		most = risk.Low
+	} else if given := r.Header.Get(levelHeader); given != "" && most.UnmarshalText([]byte(given)) != nil {
+		most = risk.Nothing
 	}
+	opts := &tools.Options{Policy: upTo(s.Policy, most), Approve: s.Approve, Limits: s.Limits}
 	results, _ := s.Tools.Dispatch(r.Context(), []provider.ToolCall{{ID: "call_" + rand.Text(), Name: name, Arguments: arguments}}, opts)
 	if result := results[0]; result.Status != tools.Succeeded {
 		cause, _, _ := strings.Cut(result.Err.Error(), "\ngoroutine ") // a panic's stack stays here
@@ -159,9 +163,18 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request, name string) {
 	writeResult(w, results[0].Text)
 }
 
-// lowOnly maps a policy's verdict on low to the policy that keeps it and refuses the rest.
-var lowOnly = map[risk.Verdict]risk.Policy{
-	risk.Run: {Run: risk.Low, Ask: risk.Low}, risk.Ask: {Run: risk.Nothing, Ask: risk.Low}, risk.Refuse: {Run: risk.Nothing, Ask: risk.Nothing},
+// upTo returns p, refusing any call that a rating raises above most.
+func upTo(p risk.Policy, most risk.Level) risk.Policy {
+	capped := risk.Policy{Run: risk.Nothing, Ask: risk.Nothing}
+	for level := risk.Low; level <= most; level++ {
+		switch p.Decide(level) {
+		case risk.Run:
+			capped.Run = level
+		case risk.Ask:
+			capped.Ask = level
+		}
+	}
+	return capped
 }
 
 func readArguments(w http.ResponseWriter, r *http.Request) (_ string, code int, _ error) {

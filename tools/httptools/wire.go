@@ -11,7 +11,10 @@ import (
 	"github.com/reins/reins/tools"
 )
 
-const maxErrorText = 4 << 10
+const (
+	maxErrorText = 4 << 10
+	levelHeader  = "Tool-Level"
+)
 
 type listing struct {
 	Tools []listed `json:"tools"`

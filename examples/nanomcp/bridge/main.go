@@ -22,10 +22,11 @@ import (
 )
 
 const (
-	idlePause   = 300 * time.Millisecond
-	busyPause   = 150 * time.Millisecond
-	errorPause  = 2 * time.Second
-	toolTimeout = 30 * time.Second // well within a run's ten minutes
+	idlePause    = 300 * time.Millisecond
+	busyPause    = 150 * time.Millisecond
+	errorPause   = 2 * time.Second
+	azureTimeout = 10 * time.Second
+	toolTimeout  = 30 * time.Second // well within a run's ten minutes
 )
 
 type bridge struct {
@@ -68,8 +69,9 @@ func (b *bridge) watch(ctx context.Context) error {
 			continue
 		}
 		b.thread, notBefore = thread, time.Time{}
-		run, err := b.threads.Latest(ctx, thread)
-		if run != nil && run.Status.Active() {
+		looking, stop := context.WithTimeout(ctx, azureTimeout)
+		run, err := b.threads.Latest(looking, thread)
+		if stop(); run != nil && run.Status.Active() {
 			pause, err = busyPause, b.answer(ctx, run)
 		}
 		switch failed, _ := errors.AsType[*provider.Error](err); {
@@ -90,6 +92,8 @@ func (b *bridge) answer(ctx context.Context, run *azure.Run) error {
 	if run.ID != b.answered.ID || !slices.Equal(run.Calls, b.answered.Calls) {
 		b.answered, b.results = *run, b.call(ctx, run.Calls)
 	}
+	ctx, stop := context.WithTimeout(ctx, azureTimeout)
+	defer stop()
 	_, err := b.threads.Submit(ctx, run, b.results)
 	return err
 }

@@ -73,5 +73,7 @@ func ask(ctx context.Context, question provider.Message) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second) // the run may have ended at the last moment
+	defer stop()
 	return threads.Reply(ctx, run)
 }
