@@ -1,7 +1,7 @@
 // Package risk says how much harm an action can do, and what may run unasked.
 //
 // A [Level] rates an action. A [Policy] turns the level into a [Verdict]: run
-// it, ask a person, or refuse.
+// it, ask a person, or refuse. [Classify] finds the level of a shell command by reading it.
 package risk
 
 import (
@@ -66,6 +66,9 @@ func (l *Level) UnmarshalText(text []byte) error {
 type Assessment struct {
 	Level    Level
 	Findings []Finding
+	// Scope is what the action's meaning depends on beside its arguments, such as a
+	// command's working folder. An approval holds only while it stays the same.
+	Scope string
 }
 
 // Finding is one reason for an [Assessment].

@@ -32,6 +32,11 @@ func Excerpt(s string, n int) string {
 	return Head(s, n) + "…"
 }
 
+// Cut joins the start and the end of a text of the given size, and says what is missing between.
+func Cut(head, tail string, size int) string {
+	return fmt.Sprintf("%s\n[output truncated: %d of %d bytes were cut here]\n%s", head, size-len(head)-len(tail), size, tail)
+}
+
 // Cap keeps about n bytes of s and says what it left out. It keeps the end as
 // well as the start, because that is where a log puts its conclusion.
 func Cap(s string, n int) string {
@@ -40,7 +45,7 @@ func Cap(s string, n int) string {
 	}
 	head := Head(s, n-n/4)
 	tail := s[len(Head(s, len(s)-n/4)):]
-	return fmt.Sprintf("%s\n[output truncated: %d of %d bytes were cut here]\n%s", head, len(s)-len(head)-len(tail), len(s), tail)
+	return Cut(head, tail, len(s))
 }
 
 // Printable replaces the characters that would drive a terminal or reorder its
@@ -58,6 +63,28 @@ func Printable(s string) string {
 			return r
 		}
 	}, s)
+}
+
+// Visible writes as an escape each character that a terminal would hide, obey or
+// show as another, so that what a person reads is all there is. Newlines and tabs stay.
+func Visible(s string) string {
+	if !strings.ContainsFunc(s, hidden) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if hidden(r) {
+			fmt.Fprintf(&b, `\u{%X}`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func hidden(r rune) bool {
+	return r != '\n' && r != '\t' && (!unicode.IsPrint(r) || r > unicode.MaxASCII &&
+		(r == utf8.RuneError || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)))
 }
 
 // Line returns about the first n bytes of s as one printable line.

@@ -1,0 +1,131 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/risk/internal/effect"
+)
+
+func listsEnvironment(c *call) {
+	for _, a := range c.operands {
+		path := strings.ToLower(a.Text)
+		if _, name, ok := strings.Cut(path, "env:"); ok && !strings.Contains(path, "$env:") || strings.HasSuffix(path, "environment::") {
+			if name = strings.Trim(name, `\/`); name == "" || a.Glob && len(name) < 4 || a.Computed || isSecretVariable(name) {
+				c.doesBy(reveals, a.Text)
+			}
+		}
+	}
+}
+
+func selectString(c *call) {
+	pattern, named := c.value("-pattern")
+	files := slices.DeleteFunc(slices.Clone(c.operands), func(a effect.Arg) bool { return named && a.Span == pattern.Span })
+	if path, ok := c.value("-path -literalpath"); !named && len(files) > 0 {
+		at := 0
+		if ok && len(files) > 1 && files[0].Span == path.Span {
+			at = len(files) - 1
+		}
+		pattern = files[at]
+		files = slices.Delete(files, at, at+1)
+	}
+	if c.given = nil; !c.mentionsExactly("-Quiet") {
+		c.showsFiles(files)
+		c.searches([]effect.Arg{pattern}, files)
+	}
+}
+
+// forEach rates the form that names a member, which may be a method.
+func forEach(c *call) {
+	limit, _ := c.value("-throttlelimit -inputobject -timeoutseconds")
+	for _, a := range c.operands {
+		switch {
+		case a.Block || a.Span == limit.Span:
+		case a.Computed || a.Glob:
+			c.does(runsCode)
+		default:
+			c.doesBy(memberOutcome(a.Text), a.Text)
+			return
+		}
+	}
+}
+
+func runsBlock(c *call) {
+	if block, named := c.value("-scriptblock -command"); named && !block.Block || !slices.ContainsFunc(c.operands, func(a effect.Arg) bool { return a.Block }) {
+		c.does(runsCode)
+	}
+}
+
+// path returns the file that a cmdlet names.
+func (c *call) path() string {
+	if path, ok := c.value("-path -literalpath -filepath"); ok {
+		return path.Text
+	}
+	if len(c.Args) > 0 && !c.Args[0].Parameter {
+		return c.Args[0].Text
+	}
+	return ""
+}
+
+func savesTo(c *call) {
+	kind := appendsIf(c.has("-append -noclobber") || c.label == "Add-Content")
+	if value, ok := c.value("-value"); c.label == "Set-Content" && (ok && (value.Text == "" || strings.EqualFold(value.Text, "$null")) || len(c.operands) == 2 && c.operand(1) == "") {
+		kind = effect.Truncate
+	}
+	if c.writesTo(c.path(), kind); kind == effect.Write && c.has("-force") {
+		c.does(overwrites)
+	}
+}
+
+func newItem(c *call) {
+	switch path := strings.ToLower(c.path()); {
+	case strings.HasPrefix(path, "function:"), strings.HasPrefix(path, "alias:"):
+		c.does(redefines)
+	case strings.HasPrefix(path, "wsman:"):
+		c.does(weakens)
+	case c.has("-force") && c.label == "New-Item" && !c.mentions(fragments{"dir", "hk", "link", "junction"}):
+		c.does(overwrites)
+	}
+}
+
+func newObject(c *call) {
+	name, named := c.value("-typename")
+	if !named && len(c.Args) > 0 {
+		name = c.Args[0]
+	}
+	c.doesBy(constructing(name.Text, name.Computed || name.Parameter || c.has("-comobject")), name.Text)
+}
+
+func importModule(c *call) {
+	for _, a := range c.operands {
+		if name := strings.ToLower(a.Text); a.Computed || !isModule(name+"/") && !moduleArguments[name] {
+			c.runsFile(a.Text)
+		}
+	}
+	if c.Piped || c.has("-prefix") {
+		c.does(unknown)
+	}
+}
+
+var moduleArguments = setOf("stop silentlycontinue")
+
+func startProcess(c *call) {
+	program := c.path()
+	if program == "" {
+		return
+	}
+	command := []effect.Arg{{Span: c.Span, Text: program, Computed: strings.HasPrefix(program, "$") && !strings.ContainsAny(program, `/\`)}}
+	listed := true
+	for _, a := range c.Args {
+		if a.Parameter {
+			listed = strings.HasPrefix("-argumentlist", strings.ToLower(a.Text)) || strings.EqualFold(a.Text, "-args")
+		} else if listed && a.Text != program {
+			for word := range strings.FieldsSeq(a.Text) {
+				command = append(command, effect.Arg{Span: a.Span, Text: strings.Trim(word, `"`), Computed: a.Computed})
+			}
+		}
+	}
+	if !strings.Contains(program, "://") {
+		c.runs(command)
+	}
+}
