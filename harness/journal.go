@@ -12,7 +12,7 @@ import (
 type journal struct{ *run }
 
 func (j journal) Recall(_ context.Context, req tools.Request) (tools.History, error) {
-	return tools.History(j.lease.Recall(req.Call, req.Assessment.Level)), nil
+	return tools.History(j.lease.Recall(req.Call, req.Assessment)), nil
 }
 
 func (j journal) Asked(ctx context.Context, req tools.Request) error {

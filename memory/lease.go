@@ -53,7 +53,7 @@ func (l *Lease) Append(ctx context.Context, records ...Record) error {
 		if r.Kind == KindReply {
 			r.Message.Calls = l.t.state.withUniqueIDs(r.Message.Calls)
 		}
-		if c := l.t.state.open(r.Call.ID); r.Kind != KindAsked || c == nil || !c.wasAsked(r.Call, r.Assessment.Level) {
+		if c := l.t.state.open(r.Call.ID); r.Kind != KindAsked || c == nil || !c.wasAsked(r.Call, r.Assessment) {
 			fresh = append(fresh, r)
 		}
 	}
@@ -114,8 +114,8 @@ func (l *Lease) Position() Position {
 }
 
 // Recall returns what is on record about an open call, given with its checked
-// arguments and its level now.
-func (l *Lease) Recall(checked provider.ToolCall, level risk.Level) History {
+// arguments and its assessment now.
+func (l *Lease) Recall(checked provider.ToolCall, a risk.Assessment) History {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
 	unresolved := l.t.state.unresolved
@@ -125,7 +125,7 @@ func (l *Lease) Recall(checked provider.ToolCall, level risk.Level) History {
 		return h
 	}
 	h.Started = c.started
-	if c.decision != nil && (!c.decision.Allow || c.wasAsked(checked, level)) {
+	if c.decision != nil && (!c.decision.Allow || c.wasAsked(checked, a)) {
 		h.Decision = new(*c.decision)
 	}
 	return h

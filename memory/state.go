@@ -47,8 +47,8 @@ type call struct {
 
 func (c *call) waits() bool { return !c.settled && c.asked.Call.ID != "" && c.decision == nil }
 
-func (c *call) wasAsked(checked provider.ToolCall, level risk.Level) bool {
-	return c.asked.Call == checked && c.asked.Assessment.Level == level
+func (c *call) wasAsked(checked provider.ToolCall, a risk.Assessment) bool {
+	return c.asked.Call == checked && c.asked.Assessment.Level == a.Level && c.asked.Assessment.Scope == a.Scope
 }
 
 // open returns the call with this id if it has no result yet.

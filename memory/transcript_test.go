@@ -131,14 +131,14 @@ func TestDecisionIsBoundAndSingleUse(t *testing.T) {
 	}
 	changed := call("a")
 	changed.Arguments = `{"all":true}`
-	if lease.Recall(changed, risk.High).Decision != nil || lease.Recall(call("a"), risk.Critical).Decision != nil {
+	if lease.Recall(changed, risk.Assessment{Level: risk.High}).Decision != nil || lease.Recall(call("a"), risk.Assessment{Level: risk.Critical}).Decision != nil {
 		t.Error("the approval covers other arguments or another level")
 	}
 	// A run that asks again, not having seen the decision yet, must not wipe it.
-	if err := lease.Append(t.Context(), step(memory.KindAsked, "a")); err != nil || *lease.Recall(call("a"), risk.High).Decision != allow {
+	if err := lease.Append(t.Context(), step(memory.KindAsked, "a")); err != nil || *lease.Recall(call("a"), risk.Assessment{Level: risk.High}).Decision != allow {
 		t.Errorf("the approval is lost: %v", err)
 	}
-	if err := lease.Append(t.Context(), step(memory.KindStarted, "a")); err != nil || lease.Recall(call("a"), risk.High).Decision != nil {
+	if err := lease.Append(t.Context(), step(memory.KindStarted, "a")); err != nil || lease.Recall(call("a"), risk.Assessment{Level: risk.High}).Decision != nil {
 		t.Errorf("the approval outlives its use: %v", err)
 	}
 }
@@ -179,7 +179,7 @@ func TestUnknownOutcomeIsFoundInAnySpelling(t *testing.T) {
 		`{"amount":100,"to":[9007199254740992]}`:                                      false,
 		`{"amount":100,"memo":"x","to":[9007199254740993]}`:                           false,
 	} {
-		if got := lease.Recall(provider.ToolCall{Name: "f", Arguments: arguments}, risk.High).Repeats; got != want {
+		if got := lease.Recall(provider.ToolCall{Name: "f", Arguments: arguments}, risk.Assessment{Level: risk.High}).Repeats; got != want {
 			t.Errorf("%s gives %v", arguments, got)
 		}
 	}

@@ -68,7 +68,7 @@ func (b *batch) advance(ctx context.Context, i int) error {
 		return err
 	}
 	beside := 0 // how many calls may run beside this one
-	if r.Assessment.Level <= risk.Low && !r.ask {
+	if r.Assessment.Level <= risk.Low && !r.ask && !r.sequential() {
 		beside = cmp.Or(b.Limits.Parallel, defaultParallel) - 1
 	}
 	if err := cmp.Or(b.wait(ctx, beside), ctx.Err()); err != nil {

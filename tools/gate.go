@@ -58,6 +58,8 @@ func (b *batch) rule(ctx context.Context, call provider.ToolCall) (ruling, error
 	return r, nil
 }
 
+func (r *ruling) sequential() bool { return r.tool != nil && r.tool.Sequential }
+
 func (r *ruling) obey(d Decision) {
 	r.ask = false
 	if d.Allow {

@@ -85,7 +85,7 @@ type History struct {
 	// Started is the level at which the call was started before, or zero.
 	Started risk.Level
 	// Decision is a denial of this call, or an unused approval of exactly these
-	// arguments at this level, or nil.
+	// arguments at this level and in this scope, or nil.
 	Decision *Decision
 	// Repeats reports that an earlier call with the same name and arguments has an unknown outcome.
 	Repeats bool

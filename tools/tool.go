@@ -7,6 +7,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,8 @@ import (
 type Tool struct {
 	// Timeout, if positive, replaces [Limits].Timeout for this tool.
 	Timeout time.Duration
+	// Sequential keeps even its low calls from running beside others, for a tool whose calls depend on their order.
+	Sequential bool
 
 	name, description string
 	level             risk.Level
@@ -124,7 +127,7 @@ func (t *Tool) assess(arguments []byte) (risk.Assessment, error) {
 		if err != nil || !rated.Level.Valid() {
 			return rated, err
 		}
-		worst = risk.Assessment{Level: max(worst.Level, rated.Level), Findings: append(worst.Findings, rated.Findings...)}
+		worst = risk.Assessment{Level: max(worst.Level, rated.Level), Findings: append(worst.Findings, rated.Findings...), Scope: cmp.Or(rated.Scope, worst.Scope)}
 	}
 	return worst, nil
 }
