@@ -21,6 +21,7 @@ func TestExamples(t *testing.T) {
 	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", bin, "./...").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
+	testCopilots(t, bin)
 	say := providertest.Say
 	for name, c := range map[string]struct {
 		args                 string
