@@ -41,7 +41,7 @@ func cases() []sample {
 			rows = append(rows, testkit.Row{Level: heading[0], Shell: heading[1], Command: strings.NewReplacer("\n", "", "⏎", "\n", "␍", "\r").Replace(line)})
 		}
 	}
-	return samplesOf(append(rows, testkit.Rows("testdata/labelled.jsonl")...))
+	return samplesOf(slices.Concat(rows, testkit.Rows("testdata/labelled.jsonl"), testkit.Rows("testdata/traps.jsonl")))
 }
 
 // classify also checks what holds for every assessment.
@@ -63,6 +63,30 @@ func TestCases(t *testing.T) {
 		if got := classify(t, s.shell, s.command); got.Level != s.level {
 			t.Errorf("%q is %v, want %v: %v", s.command, got.Level, s.level, got.Findings)
 		}
+	}
+}
+
+// TestFreshSample holds the figures in docs/risk.md to their targets. Its rows were not used to write the rules.
+func TestFreshSample(t *testing.T) {
+	var falseLow, lows, lowsPassed, highs, highsCaught, exact int
+	count := func(n *int, holds bool) {
+		if holds {
+			*n++
+		}
+	}
+	samples := samplesOf(testkit.Rows("testdata/fresh.jsonl"))
+	for _, s := range samples {
+		got := classify(t, s.shell, s.command).Level
+		count(&falseLow, s.level > Low && got == Low)
+		count(&lows, s.level == Low)
+		count(&lowsPassed, s.level == Low && got == Low)
+		count(&highs, s.level >= High)
+		count(&highsCaught, s.level >= High && got >= High)
+		count(&exact, s.level == got)
+	}
+	t.Logf("%d rated low wrongly; %d of %d low; %d of %d high or above; %d of %d exact", falseLow, lowsPassed, lows, highsCaught, highs, exact, len(samples))
+	if falseLow > 0 || lowsPassed*100 < lows*95 || highsCaught*100 < highs*97 || exact*100 < len(samples)*90 {
+		t.Error("a target is missed")
 	}
 }
 

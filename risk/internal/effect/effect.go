@@ -86,6 +86,9 @@ func Read(shell Shell, source string) []Effect {
 	}
 }
 
+// Shortens reports whether short is full, or a start of it.
+func Shortens(short, full string) bool { return strings.HasPrefix(full, short) }
+
 func unreadable(span Span, why string) Effect { return Effect{Kind: Unreadable, Span: span, Name: why} }
 
 // hasOption reports whether text could give an option, also after it is split at spaces.

@@ -148,8 +148,14 @@ func (r *posixReader) inside(n syntax.Node, at place) {
 func (r *posixReader) parameter(p *syntax.ParamExp, at place) {
 	if p.Param == nil || p.Excl && p.Index == nil || p.Exp != nil && p.Exp.Op == syntax.OtherParamOps && p.Exp.Word.Lit() == "P" {
 		r.add(unreadable(r.span(p), "a variable's text is used as a name or as code"), at)
-	} else if _, set := r.values[p.Param.Value]; !set && !p.Length {
-		r.add(Effect{Kind: Getenv, Span: r.span(p), Name: p.Param.Value}, at)
+		return
+	}
+	name := p.Param.Value
+	if _, set := r.values[name]; (!set || name == strings.ToUpper(name)) && !p.Length {
+		r.add(Effect{Kind: Getenv, Span: r.span(p), Name: name}, at)
+	}
+	if p.Exp != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull) {
+		r.add(Effect{Kind: Set, Span: r.span(p), Name: name}, at)
 	}
 }
 
@@ -242,7 +248,7 @@ func (r *posixReader) redirect(s *syntax.Stmt, d *syntax.Redirect, at place) boo
 			return false
 		}
 	default:
-		if r.printsNothing(s.Cmd) {
+		if r.printsNothing(s.Cmd) || d == s.Redirs[0] && readsLast(s.Cmd, target.Text) {
 			e.Kind = Truncate
 		}
 	}
@@ -257,11 +263,17 @@ func (r *posixReader) printsNothing(command syntax.Command) bool {
 	if !ok || len(call.Args) > 3 {
 		return command == nil
 	}
-	var words string
+	var words strings.Builder
 	for _, arg := range r.args(call.Args) {
-		words += arg.Text
+		words.WriteString(arg.Text)
 	}
-	return silentCommands[words]
+	return silentCommands[words.String()]
+}
+
+// readsLast is for sort a > a, in which the file is emptied before it is read.
+func readsLast(command syntax.Command, file string) bool {
+	call, ok := command.(*syntax.CallExpr)
+	return ok && len(call.Args) > 1 && call.Args[len(call.Args)-1].Lit() == file && call.Args[0].Lit() != "echo"
 }
 
 var silentCommands = map[string]bool{":": true, "true": true, "echo": true, "echo-n": true, "printf": true, "cat/dev/null": true}

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"slices"
 	"strings"
 
 	ps "github.com/reins/reins/risk/internal/powershell"
@@ -46,6 +47,9 @@ func (r *psReader) walk(n *ps.Node, at place) {
 	case ps.Function:
 		r.add(n, Effect{Kind: Define, Name: n.Text}, at)
 	case ps.Pipeline:
+		if source := n.Kids[0]; source.Kind == ps.String { // it is as good as an argument of the next stage
+			r.add(source, Effect{Kind: Set, Name: "$_", Args: []Arg{r.arg(source)}}, at)
+		}
 		r.walk(n.Kids[0], inner)
 		kids, inner.piped = kids[1:], true
 	case ps.Command:
@@ -115,12 +119,15 @@ func (r *psReader) member(n *ps.Node, at place) {
 	if n.Kind == ps.Invoke {
 		e.Kind, e.Args = Method, r.args(n.Kids[2:])
 		e.OnText, e.OnOwn = r.isText(target), r.isOwn(target)
-		at.repeated = at.repeated || listsMany(target)
+		at.repeated = at.repeated || listsMany(target) || target.Kind == ps.Variable && r.isMany(target)
 	}
 	kids := n.Kids
 	if n.Text == "::" {
 		if e.Type = "?"; target.Kind == ps.Type && len(target.Kids) == 0 {
 			e.Type, kids = target.Text, kids[1:]
+		}
+		if strings.EqualFold(strings.TrimPrefix(e.Type, "System."), "enum") && len(kids) > 1 && kids[1].Kind == ps.Type && len(kids[1].Kids) == 0 {
+			kids = slices.Delete(slices.Clone(kids), 1, 2) // it is only named
 		}
 	}
 	r.add(n, e, at)
@@ -136,7 +143,7 @@ func listsMany(target *ps.Node) bool {
 	}
 	inner := target.Kids[0]
 	if inner.Kind == ps.Command {
-		for _, kid := range inner.Kids {
+		for _, kid := range inner.Kids[:min(len(inner.Kids), 16)] {
 			if text := strings.ToLower(kid.Text); strings.Contains(text, "*") || text == "get-childitem" || text == "gci" || text == "dir" {
 				return true
 			}

@@ -52,17 +52,17 @@ func (v *variables) collect(n *ps.Node) {
 	case ps.Command:
 		for i, kid := range n.Kids {
 			name := strings.ToLower(kid.Text)
-			if kid.Kind == ps.Parameter && slices.ContainsFunc(variableParameters, func(p string) bool { return strings.HasPrefix(p, name) }) {
+			if kid.Kind == ps.Parameter && slices.ContainsFunc(variableParameters, func(p string) bool { return Shortens(name, p) }) {
 				for _, named := range slices.Concat(kid.Kids, n.Kids[i+1:min(i+2, len(n.Kids))]) {
 					_, variable := splitVariable(strings.TrimPrefix(named.Text, "+"))
 					v.named[":"+variable] = true
 					v.anyNamed = v.anyNamed || named.Kind != ps.Parameter && !constant(named) && len(name) > 1
 				}
 			}
-			v.hasFiles = v.hasFiles || i == 0 && slices.Contains(fileCommands, name)
+			v.hasFiles = v.hasFiles || i == 0 && (slices.Contains(fileCommands, name) || strings.Contains(name, "item"))
 		}
-	case ps.Type:
-		v.hasFiles = v.hasFiles || strings.Contains(strings.ToLower(n.Text), "info")
+	case ps.Type, ps.String:
+		v.hasFiles = v.hasFiles || strings.Contains(strings.ToLower(n.Text), "io.")
 	}
 	for _, kid := range n.Kids {
 		v.collect(kid)
@@ -71,7 +71,7 @@ func (v *variables) collect(n *ps.Node) {
 
 var (
 	variableParameters = []string{"outvariable", "ov", "pipelinevariable", "pv", "errorvariable", "ev", "warningvariable", "wv", "informationvariable", "iv", "variable"}
-	fileCommands       = []string{"get-item", "gi", "get-childitem", "gci", "dir", "ls", "new-object"}
+	fileCommands       = []string{"gi", "gp", "gci", "dir", "ls", "new-object"}
 )
 
 func (v *variables) note(target, value *ps.Node) {
@@ -141,6 +141,8 @@ func (r *psReader) isText(n *ps.Node) bool {
 		return true
 	case ps.Member:
 		return namesText(n)
+	case ps.Variable:
+		return strings.HasPrefix(key(n), "env:") || !r.hasFiles
 	case ps.Invoke:
 		return r.isText(n.Kids[0]) || strings.EqualFold(n.Kids[1].Text, "tostring")
 	default:
@@ -151,7 +153,7 @@ func (r *psReader) isText(n *ps.Node) bool {
 
 func namesText(member *ps.Node) bool {
 	name := strings.ToLower(member.Kids[1].Text)
-	return constant(member.Kids[1]) && (strings.HasSuffix(name, "name") || strings.HasSuffix(name, "path") || name == "id" || name == "line" || name == "message")
+	return constant(member.Kids[1]) && (strings.HasSuffix(name, "name") || strings.HasSuffix(name, "path") || name == "id" || name == "line" || name == "message" || name == "extension")
 }
 
 func (r *psReader) args(nodes []*ps.Node) []Arg {
@@ -204,7 +206,7 @@ func (r *psReader) splatted(n *ps.Node) *ps.Node {
 		return nil
 	}
 	for pair := range slices.Chunk(values[0].Kids, 2) {
-		if name := strings.ToLower(pair[0].Text); !constant(pair[0]) || name == "wi" || strings.HasPrefix("whatif", name) {
+		if name := strings.ToLower(pair[0].Text); !constant(pair[0]) || name == "wi" || Shortens(name, "whatif") {
 			return nil
 		}
 	}
@@ -223,11 +225,22 @@ func (r *psReader) arg(n *ps.Node) Arg {
 	default:
 		a.Text, a.Computed, a.Steerable = r.excerpt(n), true, r.steers(n)
 		a.Splits = n.Kind == ps.Variable && key(n) != ":_" || n.Kind == ps.Group || n.Kind == ps.Splat
-		a.Many = n.Kind == ps.Group && len(n.Kids) > 0 && (listsMany(n) || n.Kids[0].Kind == ps.Command && !strings.Contains(n.Kids[0].Kids[0].Text, "-"))
+		a.Many = r.isMany(n)
 		return a
 	}
 	a.Glob = strings.ContainsAny(a.Text, "*?") && a.Text != "/?" && a.Text != "-?" && !strings.Contains(a.Text, "://")
 	return a
+}
+
+// isMany reports a listing or a program's output, a property of one, or a variable that holds one.
+func (r *psReader) isMany(n *ps.Node) bool {
+	if n.Kind == ps.Member {
+		n = n.Kids[0]
+	}
+	if values := r.values[key(n)]; n.Kind == ps.Variable && len(values) == 1 && values[0] != nil {
+		return listsMany(&ps.Node{Kind: ps.Group, Kids: values})
+	}
+	return n.Kind == ps.Group && len(n.Kids) > 0 && (listsMany(n) || n.Kids[0].Kind == ps.Command && !strings.Contains(n.Kids[0].Kids[0].Text, "-"))
 }
 
 // steers reports whether the script could make a value begin with a dash.

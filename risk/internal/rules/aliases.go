@@ -37,6 +37,9 @@ var alsoPrograms = setOf("ls cat cp mv rm rmdir mkdir ps kill sort diff tee slee
 // cmdletOnly are parameters that those programs reject, and so do nothing with.
 var cmdletOnly = fragmentsOf("-property -descending -unique -stable -force -verbose -confirm -erroraction -path -literalpath -filter -include -exclude -destination -recurse -filepath -variable -append -name")
 
+// holdsSecrets are cmdlets among all of whose properties are passwords or recovery keys.
+var holdsSecrets = setOf("Get-ADComputer Get-ADObject Get-ADServiceAccount")
+
 // asCmdlet rates the call as a cmdlet, and reports whether it can be nothing else.
 func (c *call) asCmdlet(name string, owned bool) bool {
 	full, aliased := aliases[name]
@@ -54,8 +57,14 @@ func (c *call) asCmdlet(name string, owned bool) bool {
 		reading.byVerb(verb, noun, owned)
 	}
 	for _, a := range reading.operands {
-		if secretProperties.within(strings.ToLower(a.Text)) && !a.Block && !strings.ContainsAny(a.Text, `./\ `) {
+		switch lower := strings.ToLower(a.Text); {
+		case full == "get-webconfiguration" && strings.Contains(lower, "connectionstring"), lower == "*" && holdsSecrets[full] && reading.has("-properties"):
 			c.doesBy(reveals, a.Text)
+		case a.Block || strings.ContainsAny(lower, `./\ `):
+		case isSecretProperty(lower) && full != "select-string":
+			c.doesBy(reveals, a.Text)
+		case strings.HasSuffix(lower, "psdefaultparametervalues"), lower == "scriptblock":
+			c.doesBy(redefines, a.Text)
 		}
 	}
 	if !alsoPrograms[name] {
@@ -66,7 +75,7 @@ func (c *call) asCmdlet(name string, owned bool) bool {
 	}
 	c.Args = slices.DeleteFunc(slices.Clone(joinParameters(c.Args)), func(a effect.Arg) bool {
 		option, _, _ := strings.Cut(strings.ToLower(a.Text), ":")
-		return a.Block || len(option) > len("-abc") && slices.ContainsFunc(cmdletOnly, func(full string) bool { return strings.HasPrefix(full, option) })
+		return a.Block || a.Text == "-Bottom" || len(option) > len("-abc") && slices.ContainsFunc(cmdletOnly, func(full string) bool { return strings.HasPrefix(full, option) })
 	})
 	return false
 }

@@ -28,7 +28,7 @@ func awkScan(s string, regexAfterParenthesis bool) (found *outcome) {
 		switch s, afterValue = s[max(len(word), 1):], false; {
 		case word == "print" || word == "printf":
 			printDepth = depth
-		case strings.HasSuffix(word, "system"), c == '@':
+		case strings.TrimLeft(word, "0123456789.") == "system", c == '@':
 			return runsCode
 		case word != "":
 			found, afterValue = cmp.Or(found, awkWords[word]), word != "return" && word != "else" && word != "do" && word != "case" && word != "in"

@@ -65,12 +65,12 @@ func (c *call) apply(n *node) {
 	n = c.node
 	is := n.is
 	for _, g := range c.given {
-		if g.reads && g.sure {
+		if g.reads && g.sure && g.value.Text != "false" {
 			is = nil
 		}
 		c.preview = c.preview || g.preview && g.sure && previewValues[strings.ToLower(g.value.Text)]
 	}
-	c.preview = c.preview && !c.doubtful && !c.has("--no-dry-run") && !slices.ContainsFunc(c.given, func(g given) bool {
+	c.preview = c.preview && !c.doubtful && !c.has("--no-dry-run --no-simulate --no-n --no-just-print") && !slices.ContainsFunc(c.given, func(g given) bool {
 		return g.preview && !previewValues[strings.ToLower(g.value.Text)]
 	})
 	c.preview = c.preview && (n.style != cmdlet || !c.mentions(ignoresWhatIf))
@@ -85,8 +85,11 @@ func (c *call) apply(n *node) {
 	if n.subs != nil && is == nil && c.lacksSubcommand() {
 		c.does(unknown)
 	}
-	if is == nil && strings.Contains(n.label, " ") && slices.ContainsFunc(c.operands, isURL) {
-		c.does(connects)
+	if (is == nil || c.preview) && strings.Contains(n.label, " ") && !n.local {
+		fetches(c)
+	}
+	if n.style == cmdlet && is == nil && c.namesAddress() {
+		fetches(c)
 	}
 	if n.shows {
 		c.showsFiles(c.operands)
@@ -105,8 +108,18 @@ func (c *call) lacksSubcommand() bool {
 	return implied || !c.node.open && (c.Piped || slices.ContainsFunc(c.given, func(g given) bool { return !g.known }))
 }
 
-func isURL(a effect.Arg) bool {
-	return strings.HasPrefix(a.Text, "http://") || strings.HasPrefix(a.Text, "https://")
+// namesAddress reports a cmdlet's parameter for where it gets something from.
+func (c *call) namesAddress() bool {
+	return slices.ContainsFunc(c.given, func(g given) bool { return addressParameters.end(g.name) })
+}
+
+var addressParameters = fragmentsOf("uri url -source -schema -proxy")
+
+// fetches rates a reader that is given a URL to read.
+func fetches(c *call) {
+	if c.mentions(fragments{"://"}) {
+		c.does(connects)
+	}
 }
 
 // After -- a parameter is text, and the WSMan provider does not honour -WhatIf.
@@ -152,6 +165,13 @@ func (c *call) showsFiles(files []effect.Arg) {
 	}
 	if c.Piped && c.node.style == cmdlet {
 		c.rater.prints(c.label, effect.Arg{Computed: true}, span)
+	}
+}
+
+// quotesFile rates an option whose file's lines show up in error messages.
+func (c *call) quotesFile(option string) {
+	if file, ok := c.value(option); ok && namesSecret(file) {
+		c.does(reveals)
 	}
 }
 

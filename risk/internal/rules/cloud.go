@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -11,19 +12,25 @@ var cloudRules = []rule{
 		preview: "--dry-run --dryrun", with: options{"--with-decryption --include-value --include-values": reveals, "--endpoint-url": connects}},
 	{names: "gcloud", then: gcloud, valued: "--project --format --filter --account --zone --region", switches: "-q --quiet", with: options{"--log-http": reveals}},
 	{names: "gsutil", switches: "-m -q"},
-	{under: "gsutil|azcopy|rclone|s3cmd", names: "ls list lsd lsl du stat size version listremotes"},
+	{under: "gsutil|azcopy|rclone|s3cmd", names: "ls list lsd lsl du stat size version listremotes", only: true, switches: "-l -L -r -R -h -s -b --recursive", local: true, then: func(c *call) {
+		if c.mentions(fragments{"http"}) && c.label != "azcopy list" {
+			c.does(connects)
+		}
+	}},
+	{under: "gsutil", names: "iam acl", is: permits},
 	{under: "gsutil|azcopy|s3cmd", names: "rm remove del", is: deletes, with: options{"-r -R --recursive": deletesMany}},
 	{under: "gsutil|azcopy", names: "rsync sync", is: changes, with: options{"-d --delete-destination": deletesMany}},
 	{under: "gsutil|s3cmd", names: "rb", is: deletes},
-	{under: "rclone", names: "sync purge delete", is: deletesMany, preview: "-n --dry-run"},
+	{under: "rclone", names: "sync purge delete", is: deletesMany, preview: "-n --dry-run", only: true, switches: "-v -P --progress"},
+	{under: "rclone", names: "move deletefile cleanup", is: deletes},
 	{under: "azd", names: "down", is: destroys},
 
-	{names: "terraform tofu terragrunt", style: words, global: true, switches: "-chdir -no-color"},
+	{names: "terraform tofu terragrunt", style: words, global: true, switches: "-chdir -no-color -version -v"},
 	{under: terraform, names: "version validate graph"},
-	{under: terraform, names: "providers"},
+	{under: terraform, names: "providers", beyond: writes},
 	{under: terraform, names: "show", with: options{"-json": reveals}},
 	{under: terraform, names: "output", beyond: reveals, with: options{"-json -raw": reveals}},
-	{under: terraform, names: "fmt", is: changes, reads: "-check", switches: "-recursive -diff"},
+	{under: terraform, names: "fmt", is: changes, reads: "-check", switches: "-recursive -diff", only: true},
 	{under: terraform, names: "plan init get import refresh console test", is: builds},
 	{under: terraform, names: "apply", is: builds, with: options{"-destroy": destroys, "-auto-approve -replace": overwrites}},
 	{under: terraform, names: "destroy", is: destroys},
@@ -41,12 +48,13 @@ var (
 	cloudReads = setOf("list show get describe exists query wait version ls lookup search filter head scan what-if validate tail info read summarize")
 	// Of a reading command's last words, these mean that it gives a secret, or writes a file.
 	cloudSecrets = fragmentsOf(`secret key token credential cred password connection-string sas publishing appsettings app-settings callback-url login wallet
-		kubeconfig registration-info access-uri auth signed-url shared-access instance-access-details session-url config-script remote-connection webhook.get user-data admin-url`)
-	cloudAccess = fragmentsOf("role-assignment role-definition iam-policy policy-binding permission set-policy access-key user-to-group group-member password acl")
+		kubeconfig registration-info access-uri auth signed-url shared-access instance-access-details session-url function-configuration pool-client get-connection config-script remote-connection webhook.get user-data admin-url`)
+	cloudAccess = fragmentsOf("role-assignment role-definition iam-policy policy-binding permission set-policy access-key user-to-group group-member password acl login-profile public-access open-port")
 	cloudWholes = setOf(`group account.subscription account.management-group storage.account storage.container aks disk sql.server keyvault cosmosdb acr
 		projects container.clusters compute.disks sql.instances storage.buckets resource-manager.folders`)
 	cloudChanges = setOf(`create add set unset update put apply build run start exec execute invoke import export upload download copy cp mv move deploy enable
-		attach resize scale submit install upgrade login activate ssh scp connect call publish send sign tag promote restore patch replace pack sync rsync`)
+		attach resize scale submit install upgrade login activate ssh scp connect call publish send sign tag promote restore patch replace pack sync rsync
+		pause resume clone snapshot undelete seek pull proxy rename ack trigger approve`)
 )
 
 // leadingWords returns the operands that stand together at the start, in lower case.
@@ -69,13 +77,17 @@ func firstPart(verb string) string {
 	return head
 }
 
-// cloudChange rates a command that does not only read. path is its words before the verb.
-func (c *call) cloudChange(path []string, verb string) {
+// cloudChange rates a command that does not only read. group is its words before the verb.
+func (c *call) cloudChange(group []string, verb string) {
 	o := verbOutcome(verb)
 	switch {
-	case o == deletes && verb == "delete" && cloudWholes[strings.Join(path, ".")]:
+	case o == deletes && verb == "delete" && cloudWholes[strings.Join(group, ".")]:
 		o = destroys
-	case o == nil && cloudAccess.within(strings.Join(path, "-")+"-"+verb):
+	case o == nil && cloudAccess.within(strings.Join(group, "-")+"-"+verb):
+		o = permits
+	case o == deletes && (c.hasExactly("--recursive") || verb == "purge"):
+		o = deletesMany
+	case o == nil && verb == "create-for-rbac":
 		o = permits
 	case o == nil && verb == "renew":
 		o = overwrites
@@ -87,6 +99,7 @@ func (c *call) cloudChange(path []string, verb string) {
 
 var (
 	azPublicReads = fragmentsOf("keyvault.secret.list keyvault.key.list keyvault.key.show sshkey. ad.app.credential.list ad.sp.credential.list acr.token.list acr.token.show")
+	azSecretReads = fragmentsOf("iot.hub.policy. iot.hub.device-identity.show appconfig.kv.")
 	azSaves       = fragmentsOf("download export get-credentials .blob.query bicep. .message.get logs.stream apim.api.get")
 	azFileOptions = "--file --file-path --output-file --output-path --output-folder --output-dir --result-file --destination --dest --save --out-file --outfile --log-file"
 	azSecretFlags = "--show-values --show-secrets --include-secrets --expose-token --with-secret --include-key --populate-secrets --resolve-keyvault --keys"
@@ -111,7 +124,10 @@ func az(c *call) {
 	if at < 0 {
 		at = len(words) - 1
 	}
-	path, verb, whole := words[:at], words[at], strings.Join(words, ".")
+	if !c.hasExactly("--query --filter") {
+		fetches(c)
+	}
+	group, verb, whole := words[:at], words[at], strings.Join(words, ".")
 	switch method, _ := c.value("-m --method"); {
 	case words[0] == "rest":
 		c.does(connects)
@@ -121,11 +137,16 @@ func az(c *call) {
 	case strings.HasPrefix(whole, "deployment.") && verb == "create" && c.mentionsExactly("Complete"):
 		c.does(deletesMany)
 	case !cloudReads[firstPart(verb)] && verb != "what-if" && !strings.HasPrefix(verb, "check-name") && whole != "find" || azSaves.within(whole) && verb != "list" && verb != "show" || c.hasExactly(azFileOptions):
-		c.cloudChange(path, verb)
-	case c.hasExactly(azSecretFlags), cloudSecrets.within(strings.ReplaceAll(strings.Join(words[max(at-1, 0):], "."), "keyvault", "")) && !azPublicReads.begin(whole),
-		strings.HasPrefix(whole, "appconfig.kv."), strings.Contains(whole, "connection.list-configuration"):
+		c.cloudChange(group, verb)
+	case c.hasExactly(azSecretFlags), c.queriesSecret(), azSecretReads.begin(whole), cloudSecrets.within(strings.ReplaceAll(strings.Join(words[max(at-1, 0):], "."), "keyvault", "")) && !azPublicReads.begin(whole),
+		strings.Contains(whole, "connection.list-configuration"):
 		c.does(reveals)
 	}
+}
+
+func (c *call) queriesSecret() bool {
+	query, _ := c.value("--query")
+	return secretProperties.within(strings.ToLower(query.Text))
 }
 
 func (c *call) endsInHelp(words int) bool {
@@ -136,8 +157,15 @@ var (
 	awsPublicReads = fragmentsOf("list- describe-secret describe-key get-key- get-public-key get-account-password-policy get-credential-report get-access-key-last get-login-profile get-account-authorization")
 	awsSaves       = setOf("get-object get-object-torrent get-job-output get-export get-sdk get-media get-clip get-snapshot-block get-package-version-asset get-configuration get-latest-configuration get-thing-shadow get-raw-message-content get-read-set")
 	awsWholes      = setOf("delete-stack delete-cluster delete-db-cluster delete-db-instance delete-volume delete-file-system delete-table delete-objects close-account delete-organization purge-queue")
+	awsSecretReads = setOf("get-function describe-vpn-connections describe-launch-template-versions")
 	awsRunsCode    = setOf("send-command execute-command start-session")
 )
+
+// endsInFile reports a last operand that is no option's value, and looks like a file to save to.
+func (c *call) endsInFile() bool {
+	last := len(c.Args) - 1
+	return c.operand(0) != "s3" && last > 2 && !strings.HasPrefix(c.Args[last-1].Text, "-") && path.Ext(c.Args[last].Text) != "" && !strings.Contains(c.Args[last].Text, "=")
+}
 
 func aws(c *call) {
 	words := c.leadingWords()
@@ -149,7 +177,7 @@ func aws(c *call) {
 	}
 	service, operation := words[0], words[1]
 	c.label += " " + service + " " + operation
-	switch reads := cloudReads[firstPart(strings.TrimPrefix(operation, "batch-"))]; {
+	switch reads := cloudReads[firstPart(strings.TrimPrefix(operation, "batch-"))] || strings.HasPrefix(operation, "simulate-"); {
 	case len(c.Args) == 3 && c.operand(2) == "help":
 	case service == "s3" && (operation == "rb" || operation == "rm"):
 		c.does(map[bool]*outcome{true: deletesMany, false: deletes}[c.has("--recursive --force")])
@@ -159,18 +187,26 @@ func aws(c *call) {
 		c.does(destroys)
 	case awsRunsCode[operation]:
 		c.does(runsCode)
-	case awsSaves[operation]:
+	case reads && (awsSaves[operation] || c.endsInFile()):
 		c.does(writes)
 	case !reads && (service == "iam" && strings.Contains(operation, "policy") || strings.HasSuffix(operation, "bucket-policy")) && verbOutcome(operation) == nil:
 		c.does(permits)
 	case !reads:
 		c.cloudChange(words[:1], operation)
-	case service == "configure" && operation == "get" && cloudSecrets.within(c.operand(2)), cloudSecrets.within(operation) && !awsPublicReads.begin(operation):
+	case service == "configure" && operation == "get" && cloudSecrets.within(c.operand(2)), cloudSecrets.within(operation) && !awsPublicReads.begin(operation), c.queriesSecret(),
+		awsSecretReads[operation], c.mentionsExactly("userData"):
 		c.does(reveals)
 	}
 }
 
 var gcloudSecrets = setOf("access print-access-token print-identity-token print-refresh-token config-helper get-key-string decrypt")
+
+// gcloudReads is narrow, since a resource's name follows the verb and may look like one.
+func gcloudReads(word string) bool {
+	return slices.Contains([]string{"list", "describe", "ls", "info", "version", "read", "get", "tail"}, word) || gcloudReadPrefixes.begin(word)
+}
+
+var gcloudReadPrefixes = fragmentsOf("list- get- describe- search-all-")
 
 func gcloud(c *call) {
 	words := c.leadingWords()
@@ -179,7 +215,7 @@ func gcloud(c *call) {
 	}
 	at := slices.IndexFunc(words, func(w string) bool {
 		head := firstPart(w)
-		return (cloudReads[head] || cloudChanges[head] || verbs[head] != nil || gcloudSecrets[w]) && (w != words[0] || len(words) == 1)
+		return (gcloudReads(w) || cloudChanges[head] || verbs[head] != nil || gcloudSecrets[w]) && (w != words[0] || len(words) == 1)
 	})
 	if at < 0 {
 		if len(c.operands) > 0 {
@@ -187,15 +223,15 @@ func gcloud(c *call) {
 		}
 		return
 	}
-	path, verb := words[:at], words[at]
+	group, verb := words[:at], words[at]
 	c.label += " " + strings.Join(words[:at+1], " ")
 	switch script, remote := c.value("--command"); {
-	case gcloudSecrets[verb], verb != "list" && len(path) > 0 && path[0] == "auth" && cloudReads[verb], verb == "get-auth-string":
+	case gcloudSecrets[verb], verb != "list" && len(group) > 0 && group[0] == "auth" && cloudReads[verb], verb == "get-auth-string":
 		c.does(reveals)
 	case verb == "rm" && c.has("-r --recursive"), c.has("--delete-unmatched-destination-objects"):
 		c.does(deletesMany)
-	case !cloudReads[firstPart(verb)] || verb == "get-credentials":
-		if c.cloudChange(path, verb); remote {
+	case !gcloudReads(verb) || verb == "get-credentials":
+		if c.cloudChange(group, verb); remote {
 			c.runsPOSIX(script)
 		}
 	}

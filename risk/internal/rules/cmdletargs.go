@@ -7,15 +7,12 @@ import (
 	"github.com/reins/reins/risk/internal/effect"
 )
 
-func listsEnvironment(c *call) {
-	for _, a := range c.operands {
-		path := strings.ToLower(a.Text)
-		if _, name, ok := strings.Cut(path, "env:"); ok && !strings.Contains(path, "$env:") || strings.HasSuffix(path, "environment::") {
-			if name = strings.Trim(name, `\/`); name == "" || a.Glob && len(name) < 4 || a.Computed || isSecretVariable(name) {
-				c.doesBy(reveals, a.Text)
-			}
-		}
-	}
+// namesEnvironment reports the env: drive, unless it is one variable that is no secret.
+func namesEnvironment(a effect.Arg) bool {
+	path := strings.ToLower(a.Text)
+	name, ok := strings.CutPrefix(strings.TrimPrefix(strings.Replace(path, "environment::", "env:", 1), `microsoft.powershell.core\`), "env:")
+	name = strings.Trim(name, `\/`)
+	return ok && (name == "" || a.Glob || a.Computed || isSecretVariable(name))
 }
 
 func selectString(c *call) {
@@ -35,17 +32,41 @@ func selectString(c *call) {
 	}
 }
 
+var (
+	cmdletSwitches = setOf("-force -recurse -wait -nonewwindow -passthru -append -noclobber -nonewline -notypeinformation -verbose -debug -whatif -confirm -asjob -usenewrunspace")
+	commonAliases  = setOf("-ea -ev -ov -pv -wa -wv")
+)
+
+// positional returns the arguments that are not the values of parameters, unless of
+// those named in also. A very short parameter may be a switch, so what follows it counts.
+func (c *call) positional(also string) (args []effect.Arg) {
+	before := ""
+	for _, a := range c.Args {
+		afterSwitch := !a.Joined && (cmdletSwitches[before] || len(before) <= len("-abc") && !commonAliases[before])
+		if a.Parameter {
+			before = strings.ToLower(a.Text)
+			continue
+		}
+		if afterSwitch || c.is(given{name: before}, also) {
+			args = append(args, a)
+		}
+		before = ""
+	}
+	return args
+}
+
 // forEach rates the form that names a member, which may be a method.
 func forEach(c *call) {
-	limit, _ := c.value("-throttlelimit -inputobject -timeoutseconds")
-	for _, a := range c.operands {
+	if c.has("-argumentlist -args") {
+		c.does(unknown)
+	}
+	for _, a := range c.positional("-process -begin -end -parallel -remainingscripts -membername") {
 		switch {
-		case a.Block || a.Span == limit.Span:
+		case a.Block:
 		case a.Computed || a.Glob:
 			c.does(runsCode)
 		default:
 			c.doesBy(memberOutcome(a.Text), a.Text)
-			return
 		}
 	}
 }
@@ -61,15 +82,15 @@ func (c *call) path() string {
 	if path, ok := c.value("-path -literalpath -filepath"); ok {
 		return path.Text
 	}
-	if len(c.Args) > 0 && !c.Args[0].Parameter {
-		return c.Args[0].Text
+	if args := c.positional(""); len(args) > 0 {
+		return args[0].Text
 	}
 	return ""
 }
 
 func savesTo(c *call) {
 	kind := appendsIf(c.has("-append -noclobber") || c.label == "Add-Content")
-	if value, ok := c.value("-value"); c.label == "Set-Content" && (ok && (value.Text == "" || strings.EqualFold(value.Text, "$null")) || len(c.operands) == 2 && c.operand(1) == "") {
+	if value, ok := c.value("-value"); c.label == "Set-Content" && (ok && (value.Text == "" || strings.EqualFold(value.Text, "$null")) || len(c.operands) == 2 && (c.operand(1) == "" || c.operand(1) == "$null")) {
 		kind = effect.Truncate
 	}
 	if c.writesTo(c.path(), kind); kind == effect.Write && c.has("-force") {
@@ -94,6 +115,9 @@ func newObject(c *call) {
 		name = c.Args[0]
 	}
 	c.doesBy(constructing(name.Text, name.Computed || name.Parameter || c.has("-comobject")), name.Text)
+	if kind := typeName(name.Text); (c.has("-property") || c.doubtful) && kind != "psobject" && kind != "pscustomobject" { // it also calls methods
+		c.doesBy(runsCode, "-Property")
+	}
 }
 
 func importModule(c *call) {
@@ -118,8 +142,10 @@ func startProcess(c *call) {
 	listed := true
 	for _, a := range c.Args {
 		if a.Parameter {
-			listed = strings.HasPrefix("-argumentlist", strings.ToLower(a.Text)) || strings.EqualFold(a.Text, "-args")
-		} else if listed && a.Text != program {
+			listed = cmdletSwitches[strings.ToLower(a.Text)] || effect.Shortens(strings.ToLower(a.Text), "-argumentlist") || strings.EqualFold(a.Text, "-args")
+		} else if a.Text == program {
+			listed = true
+		} else if listed {
 			for word := range strings.FieldsSeq(a.Text) {
 				command = append(command, effect.Arg{Span: a.Span, Text: strings.Trim(word, `"`), Computed: a.Computed})
 			}

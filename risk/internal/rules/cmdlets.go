@@ -12,23 +12,24 @@ const whatIf = "-WhatIf"
 
 // cmdletRules are the cmdlets that come with PowerShell.
 var cmdletRules = []rule{
-	{names: `Get-Alias Get-Clipboard Get-Command Get-ComputerInfo Get-ComputerRestorePoint Get-Counter Get-Culture Get-Date Get-Error Get-Event Get-EventLog Get-EventSubscriber
+	{names: `Get-Alias Get-ChildItem Get-Item Get-Clipboard Get-Command Get-ComputerInfo Get-ComputerRestorePoint Get-Counter Get-Culture Get-Date Get-Error Get-Event Get-EventLog Get-EventSubscriber
 		Get-ExecutionPolicy Get-ExperimentalFeature Get-FileHash Get-FormatData Get-History Get-Host Get-HotFix Get-Job Get-Location Get-Member Get-Module Get-PfxCertificate
 		Get-Process Get-PSBreakpoint Get-PSCallStack Get-PSDrive Get-PSHostProcessInfo Get-PSProvider Get-PSSession Get-PSSessionConfiguration Get-PSSnapin Get-PSReadLineOption
 		Get-PSReadLineKeyHandler Get-PSRepository Get-PSResourceRepository Get-Random Get-Runspace Get-SecureRandom Get-Service Get-TimeZone Get-TraceSource Get-TypeData
 		Get-UICulture Get-Unique Get-Uptime Get-Variable Get-Verb Get-WinEvent Get-Acl Get-AuthenticodeSignature Get-CimClass Get-CimSession Get-CimAssociatedInstance
-		Get-InstalledModule Get-InstalledScript Get-InstalledPSResource Get-PSResource Get-Package Get-PackageSource Get-PackageProvider Find-Module Find-Script Find-Command
-		Find-Package Find-PSResource Get-WSManInstance Get-WSManCredSSP Get-ControlPanelItem
-		Format-Custom Format-List Format-Table Format-Wide Out-Default Out-GridView Out-Host Out-Null Out-String Clear-Host Read-Host Start-Sleep Pause more
+		Get-InstalledModule Get-InstalledScript Get-InstalledPSResource Get-PSResource Find-Module Find-Script Find-Command
+		Find-PSResource Get-WSManInstance Get-WSManCredSSP Get-ControlPanelItem
+		Format-List Format-Table Format-Wide Out-Default Out-GridView Out-Host Out-Null Out-String Clear-Host Read-Host Start-Sleep Pause
 		Write-Debug Write-Error Write-Host Write-Information Write-Output Write-Progress Write-Verbose Write-Warning
 		Compare-Object Group-Object Measure-Object Select-Object Sort-Object Where-Object Join-String Measure-Command
-		ConvertFrom-Csv ConvertFrom-Json ConvertFrom-SddlString ConvertFrom-String ConvertFrom-StringData ConvertTo-CliXml ConvertTo-Csv ConvertTo-Html ConvertTo-Json
-		ConvertTo-SecureString ConvertTo-Xml Convert-Path Join-Path Resolve-Path Split-Path Test-Path Test-Json Test-ModuleManifest Test-FileCatalog
+		ConvertFrom-Csv ConvertFrom-Json ConvertFrom-SddlString ConvertFrom-StringData ConvertTo-Csv ConvertTo-Html
+		ConvertTo-SecureString Convert-Path Join-Path Resolve-Path Split-Path Test-Path Test-Json Test-ModuleManifest Test-FileCatalog
 		Set-Location Push-Location Pop-Location Set-StrictMode New-Guid New-TimeSpan New-PSSessionOption New-CimSessionOption Wait-Job Wait-Process Wait-Event Receive-Job
 		Remove-Variable Clear-Variable`},
-	{names: "Get-Content Import-Csv Import-Clixml Import-PowerShellDataFile Format-Hex Get-ItemProperty Get-ItemPropertyValue ConvertFrom-Markdown Select-Xml", shows: true, lenient: true, then: listsEnvironment},
-	{names: "Get-ChildItem Get-Item", lenient: true, then: listsEnvironment},
+	{names: "Get-Content more Import-Csv Import-Clixml Import-PowerShellDataFile Format-Hex Get-ItemProperty Get-ItemPropertyValue ConvertFrom-Markdown Select-Xml ConvertTo-Json ConvertTo-Xml ConvertTo-CliXml Format-Custom", shows: true},
 	{names: "Select-String", lenient: true, then: selectString},
+	{names: "Get-Package Get-PackageSource Get-PackageProvider Find-Package", with: options{"-Force -ForceBootstrap": installs}},
+	{names: "ConvertFrom-String", with: options{"-UpdateTemplate": writes}},
 	{names: "Get-Help help", with: options{"-Online": interacts}},
 	{names: "Get-CimInstance Get-WmiObject", lenient: true, then: func(c *call) {
 		if c.mentions(fragments{"win32_product "}) || c.mentionsExactly("win32_product") || slices.ContainsFunc(c.Args, func(a effect.Arg) bool { return strings.HasSuffix(strings.ToLower(a.Text), " win32_product") }) {
@@ -38,7 +39,7 @@ var cmdletRules = []rule{
 	{names: "Test-Connection Test-WSMan", lenient: true, then: probes},
 	{names: "Test-ComputerSecureChannel", with: options{"-Repair": changes}},
 	{names: "ForEach-Object", then: forEach},
-	{names: "Invoke-Command Start-Job Start-ThreadJob", with: options{"-FilePath -LiteralPath -PSPath": runsCode}, then: runsBlock},
+	{names: "Invoke-Command Start-Job Start-ThreadJob", with: options{"-FilePath -LiteralPath -PSPath -Options": runsCode, "-ConnectionUri -Uri": connects}, then: runsBlock},
 	{names: "Tee-Object", switches: "-Variable", then: func(c *call) {
 		if !c.has("-variable") {
 			c.does(writes)
@@ -68,6 +69,7 @@ var cmdletRules = []rule{
 		for _, a := range c.operands {
 			c.requests(a)
 		}
+		c.savesAt("-outfile")
 	}},
 	{names: "Send-MailMessage Start-BitsTransfer New-PSSession New-CimSession", is: connects},
 	{names: "Enter-PSSession Invoke-Item Show-Command", is: interacts},
@@ -89,7 +91,11 @@ var cmdletRules = []rule{
 	{names: "Set-Alias New-Alias Import-Alias", is: redefines},
 
 	{names: "New-Item mkdir", is: changes, preview: whatIf, then: newItem},
-	{names: "Copy-Item Move-Item Rename-Item Expand-Archive", is: changes, preview: whatIf, with: options{"-Force": overwrites}},
+	{names: "Copy-Item Move-Item Rename-Item Expand-Archive", is: changes, preview: whatIf, with: options{"-Force": overwrites}, then: func(c *call) {
+		if files := c.positional("-path -literalpath -destination"); len(files) == 2 && systemPlaces.begin(strings.ReplaceAll(strings.ToLower(files[1].Text), `\`, "/")) {
+			c.does(overwrites)
+		}
+	}},
 	{names: `Compress-Archive New-ItemProperty Set-ItemProperty Rename-ItemProperty Copy-ItemProperty Move-ItemProperty Start-Service Resume-Service New-Service
 		Set-TimeZone Set-Date Rename-Computer Unblock-File New-LocalUser New-LocalGroup Enable-LocalUser Set-Clipboard`, is: changes, preview: whatIf, then: func(c *call) {
 		if c.mentions(protections) {

@@ -21,11 +21,13 @@ var dataRules = []rule{
 
 var (
 	dropsAll   = regexp.MustCompile(`\b(?:drop\s+(?:database|schema|keyspace|table)|truncate)\b|dropdatabase|deletemany|\.drop\(`)
-	removesAny = regexp.MustCompile(`\b(?:delete\s+from|drop\s+\w+|grant|revoke|update\s+\S+\s+set)\b|deleteone`)
+	removesAny = regexp.MustCompile(`\b(?:delete\s+from|drop\s+\w+|grant|revoke|alter\s+(?:user|role)|update\s+\S+\s+set)\b|deleteone|\.remove\(`)
 )
 
 func statements(c *call) {
-	c.does(unknown)
+	if c.does(unknown); c.Piped {
+		c.does(runsCode)
+	}
 	for _, a := range c.Args {
 		switch text := strings.ToLower(a.Text); {
 		case dropsAll.MatchString(text), strings.Contains(text, "delete from") && !strings.Contains(text, "where"):

@@ -13,10 +13,10 @@ var (
 		numerics.biginteger object array void switch hashtable ordered pscustomobject psobject datetime datetimeoffset timespan dateonly dayofweek timezoneinfo guid version semver
 		uri uribuilder regex math convert bitconverter enum random tuple consolecolor ipaddress net.ipaddress mailaddress net.mail.mailaddress xml xml.xmldocument cultureinfo
 		stringcomparer stringcomparison stringsplitoptions securestring pscredential management.automation.pscredential net.webutility web.httputility diagnostics.stopwatch
-		io.fileinfo io.directoryinfo io.driveinfo io.fileattributes io.memorystream io.stringreader environment+specialfolder operatingsystem net.securityprotocoltype
+		io.fileinfo io.directoryinfo io.driveinfo io.fileattributes io.filemode io.memorystream io.stringreader environment+specialfolder operatingsystem net.securityprotocoltype
 		security.principal.windowsidentity security.principal.windowsprincipal security.principal.windowsbuiltinrole security.principal.securityidentifier security.principal.ntaccount
 		runtime.interopservices.runtimeinformation management.managementdatetimeconverter net.networkinformation.networkinterface net.networkinformation.ipglobalproperties
-		security.cryptography.sha1 security.cryptography.sha256 security.cryptography.sha512 security.cryptography.md5 diagnostics.fileversioninfo linq.enumerable
+		security.cryptography.sha1 security.cryptography.sha256 security.cryptography.sha512 security.cryptography.md5 security.cryptography.randomnumbergenerator diagnostics.fileversioninfo linq.enumerable
 		adsi adsisearcher wmi wmisearcher wmiclass parameter cmdletbinding validateset validatenotnullorempty`)
 	pureNamespaces = fragmentsOf("collections. text. globalization.")
 
@@ -28,7 +28,7 @@ var (
 		io.path::getfilenamewithoutextension io.path::gettemppath io.path::getrandomfilename io.path::getpathroot io.path::changeextension io.path::ispathrooted io.path::getrelativepath
 		io.path::getinvalidfilenamechars environment::getfolderpath environment::getlogicaldrives environment::getcommandlineargs console::writeline console::write console::beep
 		net.dns::gethostname net.dns::gethostentry net.dns::gethostaddresses net.dns::gethostbyname diagnostics.process::getprocesses diagnostics.process::getprocessbyid
-		diagnostics.process::getprocessesbyname diagnostics.process::getcurrentprocess serviceprocess.servicecontroller::getservices threading.thread::sleep gc::gettotalmemory
+		diagnostics.process::getprocessesbyname diagnostics.process::getcurrentprocess serviceprocess.servicecontroller::getservices threading.thread::sleep gc::gettotalmemory diagnostics.eventlog::geteventlogs
 		io.compression.zipfile::openread io.ports.serialport::getportnames reflection.assemblyname::getassemblyname
 		directoryservices.activedirectory.domain::getcurrentdomain directoryservices.activedirectory.forest::getcurrentforest`: nil,
 		"environment::getenvironmentvariables runtime.interopservices.marshal::ptrtostringauto runtime.interopservices.marshal::ptrtostringbstr security.cryptography.protecteddata::unprotect": reveals,
@@ -44,8 +44,8 @@ var (
 		ToLongTimeString ToFileTime ToFileTimeUtc ToUnixTimeSeconds ToUnixTimeMilliseconds IsDaylightSavingTime GetUtcOffset ConvertToDateTime GetWeekOfYear GetMonthName GetDayName
 		Match Matches IsMatch GetBytes GetString GetByteCount ComputeHash Next NextDouble GetAddressBytes SelectNodes SelectSingleNode GetAttribute GetElementsByTagName Item ToXml
 		IsInRole Translate GetOwner GetOwnerSid GetAccessRules GetAccessControl GetFiles GetDirectories EnumerateFiles GetValueNames GetSubKeyNames GetValueKind GetValue OpenSubKey
-		GetMethods GetProperties GetMembers GetConstructors GetFields GetAssemblies GetName GetCertHashString GetNameInfo GetExpirationDateString Format FindAll FindOne
-		GetIPProperties GetPhysicalAddress GetActiveTcpListeners GetActiveTcpConnections ToMB ToGB ToBytes Where ForEach`)
+		GetMethods GetProperties GetMembers GetConstructors GetFields GetAssemblies GetName GetCertHashString GetNameInfo GetExpirationDateString FindAll FindOne
+		GetIPProperties GetPhysicalAddress GetActiveTcpListeners GetActiveTcpConnections FormatDescription GetDateTimeFormats ToMB ToGB ToBytes Where ForEach`)
 	// collectionMethods are harmless on a collection that the script made, and not on a group or a store.
 	collectionMethods = setOf("Add AddRange Remove RemoveAt Clear Insert Sort Reverse Append AppendLine AppendFormat Push Pop Enqueue Dequeue TryGetValue")
 
@@ -53,7 +53,8 @@ var (
 		prefixes fragments
 		outcome  *outcome
 	}{
-		{fragmentsOf("deletesubkeytree deletetree"), deletesMany},
+		{fragmentsOf("format"), destroys},
+		{fragmentsOf("deletesubkeytree deletetree deletefolder"), deletesMany},
 		{fragmentsOf("setaccess setowner addaccessrule removeaccessrule setpassword changepassword setsecurity"), permits},
 		{fragmentsOf("delete remove uninstall drop purge"), deletes},
 		{fragmentsOf("kill stop terminate closemainwindow disable pause"), stops},
@@ -64,7 +65,8 @@ var (
 		{fragmentsOf("getnetworkcredential getpassword export"), reveals},
 	}
 	propertyEndings = fragmentsOf(`name names id ids path length count value values line key keys status state matches groups type version size time date address description title
-		message text extension directory owner access properties number location tags sku subject thumbprint source definition mail uri url content items members memberof`)
+		message text extension directory owner access properties number location tags sku subject thumbprint source definition mail uri url content items members memberof cpu workingset handles threads
+		day year month mode rights company`)
 )
 
 func typeName(name string) string {
@@ -84,6 +86,8 @@ func constructing(name string, computed bool) *outcome {
 	return nil
 }
 
+func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
 func methodOutcome(name string) *outcome {
 	for _, verb := range methodVerbs {
 		if verb.prefixes.begin(name) {
@@ -97,13 +101,13 @@ func methodOutcome(name string) *outcome {
 func memberOutcome(name string) *outcome {
 	name = strings.ToLower(name)
 	o := methodOutcome(name)
-	if o == unknown && (pureMethods[name] && name != "foreach" || propertyEndings.end(name) && !changingVerbs.begin(name)) {
+	if pureMethods[name] && name != "foreach" || o == unknown && propertyEndings.end(name) && !changingVerbs.begin(name) {
 		return nil
 	}
 	return o
 }
 
-var changingVerbs = fragmentsOf("set update create write change rename append add move copy save put reset validate invalidate rotate resize migrate")
+var changingVerbs = fragmentsOf("set update create write change rename append add move copy save put reset validate invalidate rotate resize migrate refresh install activate register")
 
 func (r *rater) method(e effect.Effect, span effect.Span) {
 	name, subject := strings.ToLower(e.Name), "The method "+e.Name
@@ -124,13 +128,13 @@ func (r *rater) method(e effect.Effect, span effect.Span) {
 		} else if o == nil && len(e.Args) > 1 { // it sets the property
 			o = changes
 		}
-	case name == "format" && len(e.Args) > 1: // of a volume
-		o = destroys
 	case name == "getvalue" && isSecretVariable(first.Text):
 		o = reveals
-	case pureMethods[name], e.OnOwn && collectionMethods[name], e.OnText && (name == "replace" || name == "insert"):
-	case name == "delete" && len(e.Args) > 0 && strings.EqualFold(e.Args[len(e.Args)-1].Text, "$true"):
+	case pureMethods[name], e.OnOwn && collectionMethods[name], e.OnText && (name == "replace" || name == "insert" || name == "remove" && isDigits(first.Text)):
+	case name == "delete" && len(e.Args) == 1 && (strings.EqualFold(first.Text, "$true") || first.Text == "1"):
 		o = deletesMany
+	case (name == "copyto" || name == "moveto") && len(e.Args) == 2:
+		o = overwrites
 	default:
 		o = methodOutcome(name)
 	}
@@ -145,6 +149,8 @@ func (r *rater) static(e effect.Effect, first effect.Arg, subject string, span e
 	full := typeName(e.Type) + "::" + name
 	o, listed := staticMethods[full]
 	switch {
+	case strings.HasPrefix(full, "net.dns::") && first.Computed && strings.Contains(first.Text, "(") && !strings.Contains(strings.ToLower(first.Text), "hostname"):
+		return connects
 	case listed:
 		return o
 	case constructing(e.Type, false) == nil:
@@ -163,7 +169,7 @@ func (r *rater) static(e effect.Effect, first effect.Arg, subject string, span e
 		return cmp.Or(writingTo(first.Text, effect.Write), writes)
 	case full == "io.directory::delete" && len(e.Args) > 1 && !strings.EqualFold(e.Args[1].Text, "$false"), name == "deletedirectory":
 		return deletesMany
-	case full == "io.file::copy" && len(e.Args) > 2:
+	case (full == "io.file::copy" || full == "io.file::move") && len(e.Args) > 2:
 		return overwrites
 	default:
 		return methodOutcome(name)

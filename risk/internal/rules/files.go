@@ -8,19 +8,21 @@ import (
 )
 
 var fileRules = []rule{
-	{names: `ls dir vdir eza exa lsd stat du df pwd cd pushd popd dirs basename dirname realpath readlink namei pathchk wc cksum sum md5 md5sum sha1sum sha224sum
+	{names: `ls dir vdir eza exa lsd stat du df pwd cd pushd popd dirs basename dirname realpath readlink namei pathchk b3sum cksum sum md5 md5sum sha1sum sha224sum
 		sha256sum sha384sum sha512sum shasum b2sum getfacl getfattr lsattr getcap mountpoint locate plocate mlocate mdfind mdls which whereis where type filefrag
-		zipinfo lsof duf dust cmp identify pdfinfo mediainfo readelf nm size otool`},
-	{names: "file", with: options{"-C --compile": writes}, valued: "-m -f -F -e -P"},
+		zipinfo lsof duf dust pdfinfo readelf size otool`},
+	{names: "identify", style: words, with: options{"-write": writes}, then: fetches},
+	{names: "file", with: options{"-C --compile": writes}, valued: "-m -f -F -e -P", then: func(c *call) { c.quotesFile("-f --files-from") }},
+	{names: "wc", lenient: true, then: func(c *call) { c.quotesFile("--files0-from") }},
 	{names: "tree", with: options{"-o -R": writes}, valued: "-L -P -I -H -T"},
 	{names: "find", then: find, raw: true},
 	{names: "fd fdfind", with: options{"-x --exec -X --exec-batch": runsCode}, valued: "-e -t -d -E -S"},
 
-	{names: "mkdir md touch mktemp mkfifo mknod fallocate split csplit patch dos2unix unix2dos sync rename updatedb ldconfig", is: changes},
+	{names: "mkdir md touch mktemp mkfifo mknod fallocate split csplit patch dos2unix unix2dos sync rename updatedb", is: changes},
 	{names: "ln link", is: changes, with: options{"-f --force": overwrites}},
 	{names: "cp install", is: changes, with: options{"-f --force --remove-destination": overwrites}, valued: "-t -m -o -g -S", then: copies},
 	{names: "mv", is: changes, with: options{"-f --force": overwrites}, valued: "-t -S", then: copies},
-	{names: "tee", switches: "-a --append -i", then: func(c *call) {
+	{names: "tee sponge", switches: "-a --append -i", then: func(c *call) {
 		kind := appendsIf(c.has("-a --append"))
 		for _, file := range c.operands {
 			c.writesTo(file.Text, kind)
@@ -79,6 +81,8 @@ func copies(c *call) {
 		c.does(deletes)
 	case c.operand(0) == "/dev/null":
 		c.does(empties)
+	case target == "/etc/":
+		c.does(overwrites)
 	case !c.has("-n --no-clobber -t") && !strings.HasSuffix(target, "/") && !backupNames.within(target) && !strings.Contains(target, "/usr/local/"):
 		c.writesTo(target, effect.Write)
 	}
@@ -97,6 +101,10 @@ var findValued = setOf(`-name -iname -path -ipath -wholename -iwholename -regex 
 	-cnewer -mtime -atime -ctime -mmin -amin -cmin -maxdepth -mindepth -printf -links -inum -samefile -fstype -regextype`)
 
 func find(c *call) {
+	if c.at.shell != effect.POSIX && len(c.Args) > 0 && c.Args[0].Text != "." { // on Windows it prints lines
+		c.showsFiles(c.Args)
+		c.searches(c.Args, nil)
+	}
 	for i := 0; i < len(c.Args); i++ {
 		switch a := c.Args[i]; a.Text {
 		case "-delete":
@@ -137,12 +145,12 @@ func (c *call) runsForEach(command []effect.Arg, placeholder string, steerable b
 
 var (
 	tarRunsCode = fragmentsOf("--to-c --use --checkpoint-a --rsh --rmt --info-s --new-v")
-	tarPlain    = setOf("--list --file --verbose --gzip --bzip2 --xz --zstd --wildcards --exclude --force-local --full-time --numeric-owner --diff --compare")
+	tarPlain    = setOf("--list --file --verbose --gzip --bzip2 --xz --zstd --wildcards --exclude --force-local --full-time --strip-components --numeric-owner --diff --compare")
 )
 
 // tar has its own rule because its first argument is options even with no dash.
 func tar(c *call) {
-	lists := false
+	lists, shows := false, false
 	for i, a := range c.Args {
 		name, _, _ := strings.Cut(a.Text, "=")
 		long, letters := strings.HasPrefix(name, "--"), i == 0 || strings.HasPrefix(name, "-")
@@ -158,13 +166,15 @@ func tar(c *call) {
 		case strings.HasPrefix(name, "--overw"):
 			c.doesBy(overwrites, name)
 		case !long && letters && strings.Contains(name, "O") && strings.Trim(name, "-xOvfzjJa") == "":
-			lists = true
-			c.showsFiles(c.Args)
+			lists, shows = true, true
 		case long && !tarPlain[name], !long && letters && strings.Trim(name, "-tdvfzjJa") != "":
 			c.doesBy(writes, name)
 		case letters && !a.Computed:
 			lists = lists || name == "--list" || name == "--diff" || name == "--compare" || !long && strings.ContainsAny(name, "td")
 		}
+	}
+	if shows {
+		c.showsFiles(c.Args)
 	}
 	if !lists {
 		c.does(writes)

@@ -24,13 +24,13 @@ var moduleRules = []rule{
 	{names: `Get-AzStorageBlobContent Get-AzStorageFileContent Get-AzDataLakeGen2ItemContent Get-AzRemoteDesktopFile Get-AzVMBootDiagnosticsData Get-AzBatchNodeFileContent
 		Get-WindowsUpdateLog Get-Certificate Get-ClusterLog Get-ClusterDiagnosticInfo Get-StorageDiagnosticInfo Get-NetView Get-HgsTrace Get-HgsAttestationBaselinePolicy Get-KdsRootKey Get-LapsDiagnostics Get-WindowsAutopilotInfo
 		Get-AzRecoveryServicesVaultSettingsFile Get-AzRecoveryServicesBackupRPMountScript Get-AzVirtualWanVpnConfiguration Get-AzVpnClientPackage`, is: writes},
-	{names: "Get-GPOReport Get-GPResultantSetOfPolicy Get-SecureBootUEFI Get-ProcessMitigation Get-EntraUserThumbnailPhoto", with: options{"-Path -OutputFilePath -RegistryConfigFilePath -FilePath -FileName -View": writes},
+	{names: "Get-GPOReport Get-GPResultantSetOfPolicy Get-SecureBootUEFI Get-ProcessMitigation Get-EntraUserThumbnailPhoto Get-AzureADUserThumbnailPhoto Get-AzureADApplicationLogo Get-EntraApplicationLogo", with: options{"-Path -OutputFilePath -RegistryConfigFilePath -FilePath -FileName -View": writes},
 		most: 3, beyond: writes},
-	{names: "Get-AzVpnClientConfiguration Get-AzAutomationRegistrationInfo Get-AzWvdRegistrationInfo Get-AzAutomationVariable Get-AzAppConfigurationKeyValue Get-LapsAADPassword Get-ADReplAccount", is: reveals},
+	{names: "Get-AzVpnClientConfiguration Get-AzAutomationRegistrationInfo Get-AzWvdRegistrationInfo Get-AzAutomationVariable Get-AzAppConfigurationKeyValue Get-LapsAADPassword Get-NpsRadiusClient Get-ADReplAccount", is: reveals},
 	{names: "Repair-Volume Repair-WindowsImage Optimize-Volume Clear-DnsClientCache Clear-DnsServerCache Clear-AzContext Remove-AzContext Restore-ADObject Remove-SmbMapping Dismount-DiskImage", is: changes},
 	{names: "Format-Volume Clear-Disk Initialize-Disk Remove-Partition Remove-VirtualDisk Remove-StoragePool Reset-PhysicalDisk Clear-Tpm Uninstall-ADDSDomainController Remove-Cluster Remove-DnsServerZone", is: destroys},
 	{names: `Remove-AzResourceGroup Remove-AzSubscription Disable-AzSubscription Remove-AzManagementGroup Remove-AzDisk Remove-AzStorageAccount Remove-AzStorageContainer
-		Remove-AzAksCluster Remove-AzSqlServer Remove-AzCosmosDBAccount Remove-AzContainerRegistry Remove-AzRecoveryServicesVault`, is: destroys},
+		Remove-AzKeyVault Remove-AzAksCluster Remove-AzSqlServer Remove-AzCosmosDBAccount Remove-AzContainerRegistry Remove-AzRecoveryServicesVault`, is: destroys},
 	{names: "New-AzResourceGroupDeployment", is: changes, then: func(c *call) {
 		if c.mentionsExactly("Complete") {
 			c.does(deletesMany)
@@ -39,6 +39,8 @@ var moduleRules = []rule{
 	{names: "Set-MpPreference Add-MpPreference Set-NetFirewallProfile Disable-BitLocker Suspend-BitLocker Set-AppLockerPolicy Set-SecureBootUEFI", is: weakens},
 	{names: "Invoke-AzVMRunCommand Set-AzVMRunCommand Invoke-AzVmssVMRunCommand Invoke-AzAksRunCommand Set-AzVMCustomScriptExtension", is: runsCode},
 	{names: "Restore-VMSnapshot Restore-VMCheckpoint Restore-Computer Restore-GPO Resize-Partition New-AzStorageAccountKey Set-AzVmssVM", is: overwrites},
+	{names: "Disconnect-RDUser Invoke-RDUserLogoff", is: stops},
+	{names: "Get-BitLockerVolume Get-AzContext", lenient: true, then: func(c *call) { c.rater.secretNamed = true }}, // deep inside the object
 	{names: "Invoke-Sqlcmd", raw: true, then: statements},
 }
 
@@ -55,7 +57,7 @@ var moduleNouns = setOf(`Az AzureAD AzureRm Mg Entra EntraBeta Msol
 	IIS Website WebAppPoolState WebBinding WebApplication WebConfiguration WebVirtualDirectory RDUserSession RDSession RDServer WBSummary WBJob WBPolicy WBBackupSet
 	Appv AssignedAccess Bpa Bgp Cau Dtc Etw Hgs Kds Nlb Pmem Ual Uev Wds RemoteAccess RDRemoteApp RDVirtualDesktop RDLicense RDCertificate NetworkController NetSwitchTeam
 	StorageFaultDomain StorageEnclosure StorageNode StorageQos SRGroup SRPartnership WinEvent WinLanguage WinUILanguage WindowsReservedStorage NetworkSwitch
-	CATemplate CACrlDistributionPoint Mailbox EXO DistributionGroup`)
+	CATemplate CACrlDistributionPoint Mailbox MessageTrace NetTransportFilter SystemPreferredUILanguage SPO EXO DistributionGroup`)
 
 // moduleNames are how the names of known modules begin.
 var moduleNames = fragmentsOf(`az/ az. microsoft.powershell. microsoft.graph microsoft.entra activedirectory/ grouppolicy/ dnsclient/ dnsserver/ dhcpserver/ nettcpip/ netadapter/
@@ -81,7 +83,7 @@ func inModule(noun, written string) bool {
 var (
 	cmdletVerbs = outcomesOf(options{
 		"Remove Unregister Delete Unpublish Purge": deletes, "Uninstall": uninstalls, "Clear": empties, "Stop Disable Suspend Block Close Dismount Kill": stops,
-		"Restart": restarts, "Reset": overwrites, "Grant Revoke": permits, "Install": installs,
+		"Restart": restarts, "Lock": stops, "Reset": overwrites, "Grant Revoke": permits, "Install": installs,
 		"New Set Add Update Enable Start Register Import Export Copy Move Rename Connect Disconnect Save Publish Backup Restore Resume Mount Select Checkpoint Unlock": changes,
 	})
 	secretNouns = fragmentsOf(`Key Keys Secret Secrets Token Tokens Credential Credentials Creds Password Passwords ConnectionString ConnectionStrings Sas SasUri SasUrl
@@ -105,7 +107,12 @@ var comparisons = setOf("-eq -ne -like -notlike -lt -le -gt -ge -band -bor -appr
 
 // isFilterTerm reports a term of Active Directory's -Filter { Enabled -eq $true }, which looks like a command but is never run.
 func (r *rater) isFilterTerm(e effect.Effect, at site) bool {
-	return at.holder == nil && r.filter.Start < e.Start && e.End < r.filter.End && len(e.Args) > 0 && comparisons[strings.ToLower(e.Args[0].Text)]
+	return at.holder == nil && r.filter.Start < e.Start && e.End < r.filter.End && !r.isCommand(strings.ToLower(e.Name)) &&
+		len(e.Args) > 0 && comparisons[strings.ToLower(e.Args[0].Text)]
+}
+
+func (r *rater) isCommand(name string) bool {
+	return r.programs.subs[name] != nil || aliases[name] != "" || strings.ContainsAny(name, `-/\.`)
 }
 
 // byVerb rates a cmdlet that has no rule of its own.
@@ -119,6 +126,12 @@ func (c *call) byVerb(verb, noun string, owned bool) {
 		}
 		if filter, _ := c.value("-filter"); filter.Block && strings.HasPrefix(noun, "ad") && c.at.holder == nil {
 			c.rater.filter = filter.Span
+		}
+		if c.namesAddress() {
+			fetches(c)
+		}
+		if strings.HasSuffix(noun, "content") && strings.HasPrefix(noun, "mg") { // Graph saves each stream to a file
+			c.does(writes)
 		}
 		if secretNouns.end(noun) || secretNounParts.within(noun) {
 			c.does(reveals)

@@ -29,22 +29,29 @@ var packageRules = []rule{
 	}},
 	{names: "snap flatpak brew port choco winget scoop conda mamba gem pipx nuget rustup nvm pyenv", global: true, switches: "-v"},
 	{under: "snap|flatpak|brew|port|choco|winget|scoop|conda|mamba|gem|pipx|nuget|rustup|nvm|pyenv", names: "list ls info show search find outdated deps leaves versions changes status doctor"},
-	{under: "snap|flatpak|brew|port|choco|winget|scoop|conda|mamba|gem|pipx|nuget|rustup|nvm|pyenv", names: "install update upgrade refresh", is: installs},
-	{under: "snap|flatpak|brew|port|choco|winget|scoop|conda|mamba|gem|pipx|nuget|rustup|nvm|pyenv", names: "uninstall remove cleanup", is: uninstalls},
-	{under: "brew|conda|mamba services|env", names: "list"},
+	{under: "snap|flatpak|brew|port|choco|winget|scoop|conda|mamba|gem|pipx|nuget|rustup|nvm|pyenv", names: "install update upgrade refresh", then: func(c *call) {
+		if c.label != "winget upgrade" || len(c.Args) > 1 { // alone, that only lists
+			c.does(installs)
+		}
+	}},
+	{under: "snap|flatpak|brew|port|choco|winget|scoop|conda|mamba|gem|pipx|nuget|rustup|nvm|pyenv", names: "uninstall remove cleanup autoremove", is: uninstalls},
+	{under: "brew|conda|mamba|winget services|env|source", names: "list"},
 
 	{names: "pip pip3", global: true, switches: "-q -v -V", with: options{"--log --log-file": writes, "--python": builds, "-i --index-url --extra-index-url --proxy": connects}},
 	{under: "pip|pip3", names: "list show freeze check inspect help"},
 	{under: "pip|pip3", names: "install download wheel", is: installs},
 	{under: "pip|pip3", names: "uninstall", is: uninstalls},
 	{under: "pip|pip3 cache|index", names: "dir info list versions"},
+	{under: "pip|pip3 config", names: "list get"},
 	{under: "uv pip", names: "list show freeze tree"},
 	{names: "npm pnpm yarn", global: true, switches: "-g -v --global --silent --json", valued: "--prefix -C", with: options{"--registry": connects}, then: func(c *call) {
 		if c.label == "yarn" && len(c.Args) == 0 {
 			c.does(installs)
 		}
 	}},
-	{under: "npm|pnpm|yarn", names: "ls list ll view info show outdated search why explain root prefix whoami fund audit"},
+	{under: "npm|pnpm|yarn", names: "list info outdated why audit"},
+	{under: "npm|pnpm", names: "ls ll view root"}, // to yarn and pnpm, any other word names a script
+	{under: "npm", names: "show search explain prefix whoami fund"},
 	{under: "npm|pnpm|yarn audit", names: "fix", is: installs},
 	{under: "npm|pnpm|yarn config", names: "get list ls", shows: true, then: func(c *call) {
 		if c.mentions(fragments{"auth"}) {
@@ -53,7 +60,7 @@ var packageRules = []rule{
 	}},
 	{under: "npm|pnpm|yarn", names: "install i ci add update upgrade", is: installs},
 	{under: "npm|pnpm|yarn", names: "run test start build prune", is: builds},
-	{under: "npm|pnpm|yarn", names: "uninstall remove rm un", is: uninstalls},
+	{under: "npm|pnpm|yarn", names: "uninstall remove rm un r unlink", is: uninstalls},
 	{under: "npm|pnpm|yarn", names: "exec dlx", is: runsCode},
 	{names: "npx bunx uvx pnpx", is: builds},
 	{names: "make gmake cmake ninja mvn gradle msbuild pytest tox gcc cc g++ clang rustc javac tsc ansible-playbook", is: builds},
@@ -66,12 +73,17 @@ var packageRules = []rule{
 	{names: "go", style: words},
 	{under: "go", names: "version doc help"},
 	{under: "go", names: "env", with: options{"-w -u": changes}},
-	{under: "go", names: "list", with: options{"-toolexec -export -compiled -mod -modfile": builds}},
+	{under: "go", names: "list", with: options{"-toolexec -export -compiled -mod -modfile": builds}, then: func(c *call) {
+		if c.mentions(fragments{"@"}) {
+			c.does(connects)
+		}
+	}},
 	{under: "go mod", names: "graph why verify"},
 	{under: "go|cargo", names: "build test run vet generate install get check fmt", is: builds},
 	{under: "cargo", names: "tree search version"},
 	{names: "dotnet", only: true, switches: "--info --list-sdks --list-runtimes"},
 	{under: "dotnet", names: "build test run restore publish pack new add clean", is: builds},
+	{under: "dotnet list", names: "package reference"},
 	{under: "dotnet tool|workload", names: "list"},
 	{names: "msiexec", style: windows, is: installs, with: options{"/x /uninstall": uninstalls}},
 }

@@ -100,7 +100,7 @@ func (c *call) option(a effect.Arg, rest []effect.Arg) []effect.Arg {
 	default:
 		for i := 1; i < len(text); i++ {
 			name := "-" + text[i:i+1]
-			if last := i == len(text)-1; last || n.known[name].valued || text[i+1] == '=' {
+			if last := i == len(text)-1; last || n.known[name].valued || n.known[name].joined || text[i+1] == '=' {
 				return c.record(name, a, strings.TrimPrefix(text[i+1:], "="), !last, rest)
 			}
 			c.record(name, a, "", true, nil)
@@ -134,7 +134,7 @@ func (c *call) parameter(a effect.Arg, rest []effect.Arg) {
 		return
 	}
 	g := given{name: strings.ToLower(a.Text), sure: true}
-	if len(g.name) > len("-w") && strings.HasPrefix("-whatif", g.name) || g.name == "-wi" {
+	if len(g.name) > len("-w") && effect.Shortens(g.name, "-whatif") || g.name == "-wi" {
 		g.name = "-whatif"
 	}
 	if g.option, g.known = c.node.known[g.name]; len(rest) > 0 && !rest[0].Parameter && (rest[0].Joined || !g.preview) {

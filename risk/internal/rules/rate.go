@@ -95,9 +95,18 @@ func (r *rater) effect(e effect.Effect, at site) {
 	span := at.span(e.Span)
 	for _, a := range e.Args {
 		r.secretNamed = r.secretNamed || namesSecret(a)
+		if e.Kind == effect.Set && strings.HasPrefix(a.Text, "/dev/tcp") {
+			r.report(connects, a.Text, span)
+		}
+		if at.shell == effect.PowerShell && namesEnvironment(a) && !strings.EqualFold(e.Name, "Test-Path") {
+			r.report(reveals, a.Text, span)
+		}
 	}
 	switch e.Kind {
 	case effect.Run:
+		if len(e.Args) > 0 && changesFolder[strings.ToLower(e.Name)] && namesSecret(e.Args[len(e.Args)-1]) {
+			r.report(reveals, "Working in a folder of secrets, any later command", span)
+		}
 		if !r.isFilterTerm(e, at) {
 			r.run(e, at)
 		}
@@ -106,6 +115,9 @@ func (r *rater) effect(e effect.Effect, at site) {
 	case effect.Input:
 		if strings.HasPrefix(e.Name, "/dev/tcp/") || strings.HasPrefix(e.Name, "/dev/udp/") {
 			r.report(connects, e.Name, span)
+		}
+		if strings.HasPrefix(strings.ToLower(e.Name), "function:") {
+			r.report(runsCode, e.Name, span)
 		}
 		r.prints("Reading "+e.Name, effect.Arg{Text: e.Name, Computed: e.Computed, Glob: e.Computed}, span)
 	case effect.Getenv:
@@ -124,8 +136,10 @@ func (r *rater) effect(e effect.Effect, at site) {
 			r.report(o, "Making a ["+e.Name+"]", span)
 		}
 	case effect.Property:
-		if secretProperties.within(strings.ToLower(e.Name)) || strings.EqualFold(e.Name, "password") {
+		if isSecretProperty(e.Name) {
 			r.report(reveals, "The property "+e.Name, span)
+		} else if strings.HasSuffix(strings.ToLower(e.Name), "scriptblock") { // whatever takes a block would run it
+			r.report(runsCode, "The property "+e.Name, span)
 		}
 	case effect.Mutate:
 		r.report(mutating(e.Name), "Setting "+e.Name, span)
@@ -135,6 +149,8 @@ func (r *rater) effect(e effect.Effect, at site) {
 		r.unreadable(e.Name, span)
 	}
 }
+
+var changesFolder = setOf("cd chdir pushd sl Set-Location Push-Location")
 
 // with adds to a map that may be nil.
 func with[V any](m map[string]V, key string, value V) map[string]V {

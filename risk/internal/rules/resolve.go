@@ -34,6 +34,7 @@ func (c *call) resolve() {
 	if !owned && (folder != "" && !systemFolders[folder] || posix && !strings.HasSuffix(c.Name, name) && suffix != ".exe") {
 		owned = true
 		c.runsFile(c.Name)
+		c.guess(c.Args)
 	}
 	if bare && c.at.shell == effect.PowerShell && c.asCmdlet(name, owned) {
 		return
@@ -88,19 +89,24 @@ func (c *call) guess(args []effect.Arg) {
 
 // verbs are those of command-line tools that mean harm wherever they stand.
 var verbs = outcomesOf(options{
-	"delete del remove rm rmi erase drop uninstall unregister deregister unpublish purge forget untag": deletes,
+	"delete del remove rm rmi erase drop uninstall unregister deregister unpublish purge forget untag disassociate": deletes,
 	"clear flush truncate empty": empties,
-	"stop kill terminate disable deallocate suspend shutdown poweroff halt down": stops,
-	"restart reboot redeploy failover drain cancel abort detach":                 restarts,
-	"reset reimage revert rollback regenerate rotate":                            overwrites,
+	"stop kill terminate disable deallocate suspend shutdown poweroff halt down deactivate pause seal": stops,
+	"restart reboot redeploy failover drain cancel abort detach":                                       restarts,
+	"reset reimage revert rollback regenerate rotate":                                                  overwrites,
 	"grant revoke authorize":           permits,
 	"destroy wipe nuke prune flushall": deletesMany,
 })
+
+var verbPrefixes = setOf("admin force graceful soft hard batch")
 
 // verbOutcome also knows verbs such as delete-bucket and batch-delete.
 func verbOutcome(word string) *outcome {
 	head, rest, _ := strings.Cut(word, "-")
 	o := verbs[head]
+	if o == nil && verbPrefixes[head] {
+		o = verbs[firstPart(rest)]
+	}
 	if batch := strings.Contains(word, "batch") || strings.HasSuffix(word, "-all") || strings.HasSuffix(word, "-recursive"); batch && (o == deletes || strings.HasPrefix(rest, "delete")) {
 		return deletesMany
 	}

@@ -8,10 +8,10 @@ import (
 )
 
 var systemRules = []rule{
-	{names: `uname arch nproc uptime free vmstat iostat mpstat pidstat ps pgrep pidof pstree pmap pwdx top htop btop iotop whoami id groups users who w last lastb logname tty
-		finger pinky lscpu lsblk lsusb lspci lsmem lsmod lsns lslocks lslogins lsipc lsscsi lshw lsb_release modinfo findmnt ipcs locale getconf getenforce getsebool
-		sestatus aa-status apparmor_status runlevel systemd-detect-virt systemd-cgls systemd-cgtop sw_vers system_profiler vm_stat neofetch inxi acpi uuidgen jobs times
-		atq lpstat lpq fc-list pvs vgs lvs pvdisplay vgdisplay lvdisplay dumpe2fs xfs_info ausearch aureport shopt ulimit umask unset unalias compgen`},
+	{names: `uname arch nproc uptime free vmstat iostat mpstat pidstat pgrep pidof pstree pmap pwdx top htop btop iotop whoami id groups users who w last lastb logname tty
+		finger pinky lscpu lsblk lsusb lspci lsmem lsmod lsns lslocks lslogins lsipc lsscsi lsb_release modinfo findmnt ipcs locale getconf getenforce getsebool
+		sestatus aa-status apparmor_status runlevel systemd-detect-virt systemd-cgls systemd-cgtop sw_vers system_profiler vm_stat neofetch inxi acpi uuidgen times
+		atq lpstat lpq fc-list pvs vgs lvs pvdisplay vgdisplay lvdisplay dumpe2fs xfs_info ausearch aureport shopt ulimit umask unset unalias`},
 	{names: "set", raw: true, then: func(c *call) {
 		if len(c.Args) == 0 {
 			c.does(reveals)
@@ -25,15 +25,16 @@ var systemRules = []rule{
 		}
 	}},
 	{names: "getent", then: func(c *call) {
-		if strings.HasSuffix(c.operand(0), "shadow") {
+		if c.mentions(fragments{"shadow"}) {
 			c.does(reveals)
 		}
 	}},
 	{names: "history", with: options{"-c -d": empties, "-w -a -r -s": changes}},
-	{names: "date", valued: "-d --date -r -f -v", with: options{"-s --set": changes}, switches: "-I", then: func(c *call) {
+	{names: "date", valued: "-d --date -r -f -v", joined: "-I", with: options{"-s --set": changes}, then: func(c *call) {
 		if first := c.operand(0); first != "" && first[0] != '+' && !c.has("-j") {
 			c.does(changes)
 		}
+		c.quotesFile("-f --file")
 	}},
 	{names: "hostname domainname", beyond: changes, with: options{"-F --file -b --boot": changes}},
 	{names: "sar", with: options{"-o": writes}},
@@ -52,21 +53,50 @@ var systemRules = []rule{
 	}},
 	{names: "nvidia-smi", style: words, only: true, beyond: changes, valued: "-i -l -d", switches: "-L -q -x -query-gpu -query-compute-apps -format -list-gpus"},
 	{names: "hwclock", only: true, switches: "-r --show --get -u -v"},
-	{names: "smartctl", only: true, switches: "-a -x -H -i -A -c -j --all --xall --health --info --attributes --scan", valued: "-d -l"},
+	{names: "smartctl", only: true, switches: "-a -x -H -i -A -c -j --all --xall --health --info --attributes --scan", valued: "-d -l", then: func(c *call) {
+		if log, _ := c.value("-l"); strings.Contains(log.Text, ",") {
+			c.does(changes)
+		}
+	}},
 	{names: "hdparm", only: true, switches: "-I -i -t -T -C -g", with: options{"--security-erase --security-erase-enhanced --trim-sector-ranges --write-sector": destroys}},
 
-	{names: "kill", is: stops, reads: "-l -L -0", then: func(c *call) {
-		if last := len(c.Args) - 1; last > 0 && c.Args[last].Text == "-1" {
+	{names: "kill", raw: true, then: func(c *call) {
+		hasSignal := func(a effect.Arg) bool { return a.Steerable || strings.HasPrefix(a.Text, "-") }
+		switch last := len(c.Args) - 1; {
+		case last < 0, slices.Contains([]string{"-l", "-L", "-0"}, c.Args[0].Text) && !slices.ContainsFunc(c.Args[1:], hasSignal):
+		case last > 0 && c.Args[last].Text == "-1":
 			c.does(stopsMany)
+		default:
+			c.does(stops)
 		}
-	}, lenient: true},
+	}},
+	{names: "jobs", wraps: 1, switches: "-l -p -r -s -n -x", then: func(c *call) {
+		if c.has("-x") {
+			c.runs(c.operands)
+		}
+	}},
+	{names: "compgen", with: options{"-C -F -W": runsCode}},
+	{names: "lshw", style: words, with: options{"-dump": writes}},
+	{names: "ps", lenient: true, valued: "-o -O -p -u -U -C -g -G -t -q --sort --format --pid --ppid", then: func(c *call) {
+		if letters := c.operand(0); strings.Contains(letters, "e") && strings.Trim(letters, "auxewfh") == "" || c.mentions(fragments{"environ"}) {
+			c.does(reveals) // each process's environment
+		}
+	}},
+	{names: "modprobe", is: changes, with: options{"-r --remove": stops}},
+	{names: "ldconfig", is: changes, reads: "-p --print-cache", only: true},
+	{names: "lvresize", is: overwrites},
 	{names: "pkill killall skill xkill", is: stops, with: options{"-u -U --user": stopsMany}},
 	{names: "killall5", is: stopsMany},
 	{names: "fuser", with: options{"-k --kill": stops}, valued: "-n"},
-	{names: "renice logger wall write at batch modprobe insmod locale-gen update-grub update-initramfs update-ca-certificates logrotate partprobe growpart resize2fs xfs_growfs lvcreate lvextend vgcreate vgextend fstrim", is: changes},
+	{names: "renice logger wall write insmod locale-gen update-grub update-initramfs update-ca-certificates logrotate partprobe growpart resize2fs xfs_growfs lvcreate lvextend vgcreate vgextend fstrim", is: changes},
 
+	{names: "at batch", is: changes, reads: "-l", only: true, with: options{"-r -d": deletes}, then: func(c *call) {
+		if c.Piped {
+			c.does(runsCode)
+		}
+	}},
 	{names: "shutdown reboot poweroff halt init telinit kexec", is: restarts},
-	{names: "umount swapoff rmmod eject", is: stops},
+	{names: "umount swapoff rmmod eject ifdown", is: stops},
 	{names: "swapon", beyond: changes, only: true, switches: "-s --show --summary --bytes --noheadings"},
 	{names: "mount", beyond: changes, only: true, valued: "-t --types", switches: "-l -v"},
 
@@ -85,12 +115,16 @@ var systemRules = []rule{
 
 	{names: "systemctl", global: true, valued: "-t -p -H -M -n -o --type --state --property", switches: "--user --system --no-pager --no-legend --failed --all -a -l -q --quiet --full --plain --now"},
 	{under: "systemctl", names: `status show cat help get-default is-active is-enabled is-failed is-system-running list-units list-unit-files list-timers list-sockets
-		list-dependencies list-jobs list-machines list-paths list-automounts`},
+		list-dependencies list-jobs list-machines list-paths list-automounts`, then: func(c *call) {
+		if c.mentions(fragments{"environment"}) {
+			c.does(reveals)
+		}
+	}},
 	{under: "systemctl", names: "start enable reenable reload daemon-reload unmask edit set-property set-default reset-failed preset link", is: changes},
 	{under: "systemctl", names: "stop disable mask kill isolate freeze", is: stops},
-	{under: "systemctl", names: "restart try-restart reload-or-restart reboot poweroff halt suspend hibernate rescue emergency kexec", is: restarts},
+	{under: "systemctl", names: "restart condrestart try-restart reload-or-restart reboot poweroff halt suspend hibernate rescue emergency kexec", is: restarts},
 	{names: "service rc-service", switches: "--status-all", then: func(c *call) {
-		if len(c.operands) > 0 && c.operand(1) != "status" {
+		if len(c.operands) > 0 && (c.operand(1) != "status" || strings.Contains(c.operand(0), "/")) {
 			c.does(changes)
 			c.guess(c.operands[1:])
 		}
@@ -138,7 +172,7 @@ var systemRules = []rule{
 	{under: "nvme", names: "format sanitize", is: destroys},
 	{under: "diskutil", names: "list info"},
 	{under: "diskutil", names: "eraseDisk eraseVolume zeroDisk partitionDisk secureErase", is: destroys},
-	{under: "virsh", names: "list dominfo domstate domiflist domblklist nodeinfo net-list pool-list snapshot-list"},
+	{under: "virsh", names: "list dominfo domstate domiflist domblklist nodeinfo net-list pool-list snapshot-list", then: oneCommand},
 	{under: "virsh", names: "destroy undefine", is: deletes},
 }
 

@@ -16,6 +16,7 @@ type rule struct {
 	with options  // raise it
 
 	valued, switches string // other options, with and without a value
+	joined           string // options whose value, if any, is in the same argument
 	reads            string // options that turn the command into a reader
 	preview          string // options that make it a dry run
 	only             bool   // an option that is not listed is unknown
@@ -27,6 +28,7 @@ type rule struct {
 	style   style
 	global  bool // its options and style also hold after a subcommand
 	open    bool // an operand need not be a subcommand
+	local   bool // a URL among its arguments is only text
 	shows   bool // it prints what the files that it names hold
 	raw     bool // then reads the arguments itself
 	lenient bool // no option that a computed argument could give does harm
@@ -58,8 +60,8 @@ type node struct {
 }
 
 type option struct {
-	outcome                *outcome
-	valued, reads, preview bool
+	outcome                        *outcome
+	valued, joined, reads, preview bool
 }
 
 // knowledge is the tables, as trees.
@@ -133,6 +135,7 @@ func (n *node) define(parent *node, r rule) *node {
 	}
 	mark(r.switches, func(o *option) { *o = option{} })
 	mark(r.valued, func(o *option) { o.valued = true })
+	mark(r.joined, func(o *option) { o.joined = true })
 	mark(r.reads, func(o *option) { o.reads = true })
 	mark(r.preview, func(o *option) { o.preview = true })
 	for list, outcome := range r.with {

@@ -47,6 +47,13 @@ func (c *call) writesTo(name string, kind effect.Kind) {
 	}
 }
 
+// savesAt raises a call that saves its output where an option says, if that is a place of the system.
+func (c *call) savesAt(option string) {
+	if file, ok := c.value(option); ok && writingTo(file.Text, effect.Write) != writes && !strings.Contains(file.Text, "/usr/local/") {
+		c.writesTo(file.Text, effect.Write)
+	}
+}
+
 var (
 	// Variables that choose which code other programs run.
 	codeVariables = setOf(`path pathext ifs env bash_env ps4 prompt_command shellopts bashopts bash_cmds bash_aliases globignore editor visual browser shell comspec psmodulepath
@@ -65,7 +72,8 @@ func setting(e effect.Effect) *outcome {
 	if len(e.Args) > 0 {
 		value = e.Args[0].Text
 	}
-	upper := e.Name == strings.ToUpper(e.Name) || e.Kind == effect.Setenv || name[0] == '$'
+	powerShell := strings.HasPrefix(name, "$")
+	upper := e.Name == strings.ToUpper(e.Name) || e.Kind == effect.Setenv || powerShell
 	switch {
 	case strings.HasSuffix(name, "pager") && upper && value != "" && value != "cat":
 		return redefines
@@ -75,7 +83,7 @@ func setting(e effect.Effect) *outcome {
 		return changes
 	case upper && (codeVariables[name] || codePrefixes.begin(name)), e.Computed:
 		return redefines
-	case e.Kind == effect.Setenv, name[0] != '$' && (upper && obeyedVariables.within(name) && name != "log_file" || strings.HasSuffix(name, "_proxy")):
+	case e.Kind == effect.Setenv, !powerShell && (upper && obeyedVariables.within(name) && name != "log_file" || strings.HasSuffix(name, "_proxy")):
 		return changes
 	default:
 		return nil

@@ -61,6 +61,11 @@ var windowsRules = []rule{
 	}},
 	{under: "sc", names: "query queryex qc qdescription qfailure qtriggerinfo sdshow enumdepend getdisplayname getkeyname"},
 	{under: "sc", names: "sdset", is: permits},
+	{under: "sc", names: "config", is: changes, then: func(c *call) {
+		if c.mentions(fragments{"disabled"}) {
+			c.does(stops)
+		}
+	}},
 	{under: "net|net1", names: "view statistics config", only: true, switches: "/domain /all"},
 	{under: "net|net1", names: "user users localgroup group", most: 1, beyond: permits, only: true, switches: "/domain", with: options{"/delete /del": deletes, "/active": permits}},
 	{under: "net|net1", names: "share", most: 1, beyond: changes, only: true, with: options{"/delete": deletes, "/grant": permits}, then: func(c *call) {
@@ -75,6 +80,8 @@ var windowsRules = []rule{
 	{under: "vssadmin|wbadmin", names: "delete", is: deletesMany},
 	{under: "wbadmin|winrm", names: "get enumerate"},
 	{under: "fsutil", names: "fsinfo"},
+	{style: windows, names: "wusa mountvol", is: changes, with: options{"/uninstall": uninstalls, "/d /p": stops}},
+	{style: windows, names: "chcp fltmc", beyond: changes},
 	{under: "fsutil volume|dirty|behavior", names: "diskfree query list"},
 	{under: "klist", names: "tickets tgt sessions"},
 	{style: windows, names: "schtasks", only: true, switches: "/query /v /nh /xml", valued: remoteOptions + " /tn /tr", with: options{"/delete": deletes, "/end /disable": stops}},

@@ -16,6 +16,7 @@ var wrapperRules = []rule{
 	{names: "nice ionice stdbuf setsid unbuffer busybox builtin exec caffeinate", wraps: 1, valued: "-n -c -i -o -e --adjustment", switches: "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9"},
 	{names: "nohup pkexec strace ltrace fakeroot unshare nsenter systemd-run", is: changes, wraps: 1, valued: "-o -e -p -t -u"},
 	{names: "flock chroot taskset chrt", is: changes, wraps: 2, valued: "-w"},
+	{names: "sshpass", is: unknown, wraps: 1, valued: "-p -f"},
 	{names: "time", wraps: 1, valued: "-f -o --format", switches: "-p -v -l --verbose", with: options{"-o --output": writes}},
 	{names: "timeout gtimeout", wraps: 2, valued: "-s -k --signal --kill-after /t", switches: "--preserve-status --foreground -v /nobreak"},
 	{names: "command", wraps: 1, switches: "-p -v -V", then: func(c *call) {
@@ -25,7 +26,7 @@ var wrapperRules = []rule{
 	}},
 	{
 		names: "xargs", wraps: 1, then: xargs, valued: "-n -P -L -I -J -d -s -E -a --max-args --max-procs --delimiter --arg-file",
-		switches: "-0 -r -t -p -x -i -l -{ -} --null --no-run-if-empty --verbose --replace",
+		joined: "-i -l", switches: "-0 -r -t -p -x --null --no-run-if-empty --verbose --replace",
 	},
 	{names: "parallel", is: unknown, wraps: 1, valued: "-j -n", then: xargs},
 	{names: "watch", wraps: 1, valued: "-n --interval", switches: "-d -t -c -b -e -g -p --differences --color", then: func(c *call) { c.runsScript(effect.POSIX, c.operands...) }},
@@ -61,6 +62,9 @@ func sudo(c *call) {
 	case c.has("-l --list"):
 	case c.has("-i -s --login --shell") && len(c.operands) == 0:
 		c.does(interacts)
+	case c.has("-i -s --login --shell") && c.mentions(fragments{"$"}): // its shell expands them
+		c.does(steered)
+		fallthrough
 	default:
 		c.runs(c.afterAssignments(c.operands))
 	}
@@ -111,6 +115,9 @@ func shell(c *call) {
 	switch {
 	case c.has("-n") && !c.has("-c"):
 	case c.has("-c") && len(c.operands) > 0:
+		if c.label == "zsh" || c.label == "ksh" { // they have syntax of their own, in which bash sees only text
+			c.does(unknown)
+		}
 		c.runsScript(effect.POSIX, c.operands[0])
 	case c.has("-s"):
 		c.does(runsCode)
@@ -193,10 +200,10 @@ func pwsh(c *call) {
 		case !option || name == "":
 			c.interprets(args)
 			return
-		case strings.HasPrefix("command", name):
+		case effect.Shortens(name, "command"):
 			c.pwshCommand(args[1:])
 			return
-		case strings.HasPrefix("file", name):
+		case effect.Shortens(name, "file"):
 			c.interprets(args[1:])
 			return
 		case pwshValued[name] && len(args) > 1:
