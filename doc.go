@@ -6,8 +6,10 @@
 //
 //   - [github.com/reins/reins/harness]: the loop, as Run, Stream and Ask.
 //   - [github.com/reins/reins/tools]: the allowlist, and the gate that every call passes.
+//   - [github.com/reins/reins/tools/shell]: a tool that runs rated commands.
+//   - [github.com/reins/reins/harness/copilot]: plain language to a rated command.
 //   - [github.com/reins/reins/tools/httptools]: tools served and used over HTTP.
-//   - [github.com/reins/reins/risk]: levels, and the policy that says what may run.
+//   - [github.com/reins/reins/risk]: levels, the policy that says what may run, and the classifier of shell commands.
 //   - [github.com/reins/reins/memory]: the transcript.
 //   - [github.com/reins/reins/provider]: messages, errors and the Provider interface.
 //   - [github.com/reins/reins/foundrylocal]: models on this machine, through Foundry Local.

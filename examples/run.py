@@ -102,7 +102,7 @@ def main():
         say("Starting Foundry Local...")
         arguments = ["-test.v", "-real"] if args.test else []
         with subprocess.Popen([*prefix, python, HELPERS / "serve.py", model, program, *arguments, *args.arguments]) as server:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server gets it too, and needs time to clean up
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for the example
             signal.signal(signal.SIGTERM, lambda *_: server.terminate())
             return server.wait()
 

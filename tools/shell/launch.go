@@ -25,9 +25,10 @@ type launcher struct {
 //go:embed run.ps1
 var powerShellScript string
 
-const bashScript = `trap "builtin pwd >| $(printf %q "$1")" EXIT
-IFS= read -r -d '' && cd -- "$REPLY" && IFS= read -r -d '' || exit 125
-set --; unset OLDPWD; eval "$REPLY"`
+// bashScript is one line, so that errors have the command's own line numbers.
+const bashScript = `IFS= read -r -d '' && cd -- "$REPLY" && IFS= read -r -d '' || exit 125; ` +
+	`trap "{ set +x; } 2>/dev/null; builtin pwd >| $(printf %q "$1")" EXIT; ` +
+	`set --; unset OLDPWD; eval "$REPLY"`
 
 var launchers = map[risk.Shell]launcher{
 	risk.POSIX: {

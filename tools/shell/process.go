@@ -2,7 +2,7 @@ package shell
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
@@ -19,7 +19,7 @@ type process struct {
 	tree   tree
 	input  io.WriteCloser
 	output *capped
-	folder string // a private folder, for the file in which it reports its working folder
+	folder string // made when a command comes, for the file in which it reports its working folder
 	done   chan struct{}
 	used   bool
 }
@@ -30,9 +30,7 @@ func start(opts *Options) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.folder, err = os.MkdirTemp("", "reins-shell-"); err != nil {
-		return nil, fmt.Errorf("shell: %w", err)
-	}
+	p.folder = filepath.Join(os.TempDir(), "reins-shell-"+rand.Text())
 	p.cmd = exec.Command(program, p.arguments(p.report())...)
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = os.TempDir(), environment(opts.Env), p.output, p.output
 	p.cmd.WaitDelay = 200 * time.Millisecond // a program left in the background keeps the pipe open
@@ -40,7 +38,7 @@ func start(opts *Options) (*process, error) {
 		p.tree, err = startTree(p.cmd)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("shell: %w", err), os.RemoveAll(p.folder))
+		return nil, fmt.Errorf("shell: %w", err)
 	}
 	go func() {
 		defer close(p.done)
@@ -67,6 +65,9 @@ func (p *process) ended() bool {
 
 func (p *process) run(ctx context.Context, dir, command string) (code int, _ error) {
 	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	if err := os.Mkdir(p.folder, 0o700); err != nil {
 		return 0, err
 	}
 	p.used = true

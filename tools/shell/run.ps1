@@ -9,12 +9,13 @@ $reinsFailed = $false
 try {
     Set-Location -LiteralPath ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($reinsMessage[0]))) -ErrorAction Stop
     [Environment]::CurrentDirectory = $PWD.ProviderPath
-    & ([scriptblock]::Create([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($reinsMessage[1])))) 2>&1 |
+    # An error that ends the command is caught inside the pipeline, so that the formatter still writes what it holds.
+    & { try { & ([scriptblock]::Create([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($reinsMessage[1])))) } catch { $_ } } 2>&1 |
         ForEach-Object {
             if ($_ -isnot [Management.Automation.ErrorRecord]) { return , $_ }
             if ($_.FullyQualifiedErrorId -like 'NativeCommandError*') { return $_.Exception.Message }
             $reinsFailed = $true
-            $_.CategoryInfo.Activity + ': ' + $_
+            ($_.CategoryInfo.Activity + ': ' + $_).TrimStart(':', ' ')
         } | Out-String -Stream -Width 200 | ForEach-Object { [Console]::WriteLine($_) }
 } catch {
     $reinsFailed = $true

@@ -82,6 +82,7 @@ func TestCommands(t *testing.T) {
 			{pick(`echo "$x$Y${PWD##*/}"`, `"$x$env:Y$(Split-Path -Leaf $PWD)"`), odd + "\n", 0},
 			{`echo a; cd ..; exit 3`, "a\n", 3},
 			{pick(`ls`, `Get-ChildItem | Select-Object Name`), odd, 0},
+			{pick(`ls; exit 1`, `Get-ChildItem | Select-Object Name; throw 'no'`), odd, 1},
 			{`bash -c 'echo warning >&2; cat; exit 7'`, "warning\n", 7},
 			{pick(`cat none`, `Get-Item none`), "none", 1},
 			{pick(`cat none 2>/dev/null; true`, `Get-Item none -ErrorAction SilentlyContinue`), "no output", 0},

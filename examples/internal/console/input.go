@@ -21,12 +21,13 @@ var (
 	}{keys{}, os.Stderr}, "")
 )
 
-// keys turns Ctrl-C into Ctrl-U, which clears the line, since the editor would take it for the end of input.
+// keys turns Ctrl-C, which the editor would take for the end of input, into an empty line.
 type keys struct{}
 
 func (keys) Read(p []byte) (int, error) {
-	n, err := os.Stdin.Read(p)
-	return copy(p, bytes.ReplaceAll(p[:n], []byte{0x03}, []byte{0x15})), err
+	const endClearEnter = "\x05\x15\r"
+	n, err := os.Stdin.Read(p[:max(len(p)/len(endClearEnter), 1)])
+	return copy(p, bytes.ReplaceAll(p[:n], []byte("\x03"), []byte(endClearEnter))), err
 }
 
 // ReadLine returns the next line of standard input, with editing and history on a terminal.

@@ -62,6 +62,7 @@ def main(folder, command):
                     metadata.set_string_property("task", "chat-completion")
                     manager.get_catalog(foundry.CatalogType.LOCAL).register_model(str(model), model.name + ":1", metadata)
         manager.start_web_service()
+        signal.signal(signal.SIGINT, lambda *_: None)  # the command gets it too, and may well go on
         try:
             return subprocess.call(command, env=os.environ | {
                 "REINS_PROVIDER": "foundry", "REINS_MODEL": name, "REINS_BASE_URL": manager.urls[0] + prefix + "/v1"})
