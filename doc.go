@@ -10,7 +10,8 @@
 //   - [github.com/reins/reins/harness/copilot]: plain language to a rated command.
 //   - [github.com/reins/reins/tools/httptools]: tools served and used over HTTP.
 //   - [github.com/reins/reins/risk]: levels, the policy that says what may run, and the classifier of shell commands.
-//   - [github.com/reins/reins/memory]: the transcript.
+//   - [github.com/reins/reins/memory]: the transcript, in memory or in a file.
+//   - [github.com/reins/reins/memory/postgres]: transcripts that many replicas share.
 //   - [github.com/reins/reins/provider]: messages, errors and the Provider interface.
 //   - [github.com/reins/reins/foundrylocal]: models on this machine, through Foundry Local.
 //   - [github.com/reins/reins/azure]: Azure OpenAI and Foundry.

@@ -175,7 +175,7 @@ func (a *Assistants) finish(ctx context.Context, f *follower, req *provider.Requ
 	}
 	reply := provider.Message{Role: provider.RoleAssistant, Text: said, Calls: run.Calls}
 	reply.State = here.state(req, reply)
-	return &provider.Response{Message: reply, Usage: run.Usage, Warnings: unsent(req)}, nil
+	return &provider.Response{Message: reply, Model: t.assistantID, Usage: run.Usage, Warnings: unsent(req)}, nil
 }
 
 func unsent(req *provider.Request) (warnings []string) {

@@ -12,7 +12,8 @@ import (
 	"github.com/reins/reins/provider/providertest"
 )
 
-func testCopilots(t *testing.T, bin string) {
+func TestCopilots(t *testing.T) {
+	bin := build(t, "./aicommand", "./aiterminal", "./classify")
 	suggests := func(command, level string) providertest.Reply {
 		return providertest.Say(fmt.Sprintf(`{"command":"%s","explanation":"Does it.\u001b[8m","risk":%q,"riskReason":"Because.","alternatives":["rm -r other"]}`, command, level))
 	}

@@ -16,12 +16,16 @@ import (
 	"github.com/reins/reins/provider/providertest"
 )
 
-func TestExamples(t *testing.T) {
+func build(t *testing.T, packages ...string) string {
 	bin := t.TempDir()
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", bin, "./...").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(t.Context(), "go", append([]string{"build", "-o", bin}, packages...)...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	testCopilots(t, bin)
+	return bin
+}
+
+func TestExamples(t *testing.T) {
+	bin := build(t, "./chat", "./systemprompt", "./memory", "./toolcall")
 	say := providertest.Say
 	for name, c := range map[string]struct {
 		args                 string

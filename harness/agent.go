@@ -38,11 +38,13 @@ type Agent struct {
 	Approve tools.Approver
 
 	Limits Limits
+	Window Window
 
 	// ToolChoice, if it forces a call, binds only the first reply to an input.
 	ToolChoice provider.ToolChoice
 	Sampling   provider.Sampling
-	// MaxOutputTokens limits each reply. Zero leaves it to the provider.
+	// MaxOutputTokens limits each reply. Zero leaves it to the provider, or
+	// to a quarter of a window that is known to be at most 16,384 tokens.
 	MaxOutputTokens int
 
 	// Logger receives each step at debug level and each failed call or dropped
@@ -56,8 +58,9 @@ type Result struct {
 	Usage   provider.Usage   // summed over this run's requests
 	Steps   int              // how many requests this run made
 	Pending []memory.Pending // the calls that wait, beside ErrNeedsApproval
+	Dropped int              // how many messages this run moved out of the model's window
 
-	// Warnings name each setting that the model did not take. See [provider.Response].
+	// Warnings name each setting that the model did not take, and each summary that failed.
 	Warnings []string
 }
 
@@ -75,11 +78,13 @@ func (a *Agent) Run(ctx context.Context, t *memory.Transcript, input ...provider
 	return (&run{agent: a}).do(ctx, t, input)
 }
 
+var errNoProvider = errors.New("harness: the Agent has no Provider")
+
 func (a *Agent) validate() error {
-	if a == nil || a.Provider == nil {
-		return errors.New("harness: the Agent has no Provider")
+	if a == nil {
+		return errNoProvider
 	}
-	if l := a.Limits; min(l.Steps, l.Tokens, l.Repeats, l.Attempts, a.MaxOutputTokens) < 0 {
+	if l := a.Limits; min(l.Steps, l.Tokens, l.Repeats, l.Attempts, a.MaxOutputTokens, a.Window.Tokens) < 0 {
 		return errors.New("harness: a limit is negative")
 	}
 	listed, choice := a.Tools.List(), a.ToolChoice

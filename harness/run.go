@@ -2,12 +2,15 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/internal/window"
 	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/tools"
@@ -24,13 +27,28 @@ type run struct {
 	repeats  repeats
 	streamed bool // the last reply's text went out as deltas
 	toolsOff bool // the last request forbade calls
+
+	// Since the last reply: how many requests overflowed, and the last one's error, count and output limit.
+	overflows     int
+	overflow      error
+	overflowed    window.Gauge
+	overflowLimit int
 }
 
 func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Message) (*Result, error) {
-	err := r.agent.validate()
-	if err != nil {
-		return &r.result, err
+	if err := r.agent.validate(); err != nil || r.agent.Provider == nil {
+		return &r.result, cmp.Or(err, errNoProvider)
 	}
+	return r.holding(ctx, t, func() error {
+		if err := r.accept(ctx, input); err != nil {
+			return err
+		}
+		return r.loop(ctx)
+	})
+}
+
+// holding does work under the transcript's lease.
+func (r *run) holding(ctx context.Context, t *memory.Transcript, work func() error) (_ *Result, err error) {
 	if t == nil {
 		return &r.result, errors.New("harness: the transcript is nil; use memory.New")
 	}
@@ -39,10 +57,7 @@ func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Mes
 	}
 	defer r.lease.Release()
 
-	if err = r.accept(ctx, t, input); err == nil {
-		err = r.loop(ctx)
-	}
-	if errors.Is(err, ErrNeedsApproval) {
+	if err = work(); errors.Is(err, ErrNeedsApproval) {
 		var listErr error
 		if r.result.Pending, listErr = t.Pending(context.WithoutCancel(ctx)); listErr != nil {
 			err = errors.Join(err, listErr)
@@ -52,7 +67,7 @@ func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Mes
 }
 
 // accept adds input to the transcript, once whatever was left open is settled.
-func (r *run) accept(ctx context.Context, t *memory.Transcript, input []provider.Message) error {
+func (r *run) accept(ctx context.Context, input []provider.Message) error {
 	at := r.lease.Position()
 	if len(input) == 0 || r.retries(at, input) {
 		return nil
@@ -61,11 +76,8 @@ func (r *run) accept(ctx context.Context, t *memory.Transcript, input []provider
 	for i, m := range input {
 		records[i] = memory.Record{Kind: memory.KindInput, Message: m}
 	}
-	pending, err := t.Pending(ctx)
 	switch {
-	case err != nil:
-		return err
-	case len(pending) > 0:
+	case at.Waiting:
 		return ErrNeedsApproval
 	case at.Last == memory.KindDecided:
 		if err := r.dispatch(ctx, at.Open); err != nil {
@@ -84,8 +96,14 @@ func (r *run) retries(at memory.Position, input []provider.Message) bool {
 }
 
 func sameInput(a, b provider.Message) bool {
-	return a.Role == b.Role && text.Trim(a.Text) == text.Trim(b.Text) && a.CallID == b.CallID && slices.Equal(a.Calls, b.Calls) &&
+	return a.Role == b.Role && sameText(a.Text, b.Text) && a.CallID == b.CallID && slices.Equal(a.Calls, b.Calls) &&
 		slices.EqualFunc(a.Images, b.Images, func(a, b provider.Image) bool { return a.URL == b.URL && bytes.Equal(a.Data, b.Data) })
+}
+
+// sameText allows for a journal, which holds invalid UTF-8 as U+FFFD.
+func sameText(a, b string) bool {
+	a, b = text.Trim(a), text.Trim(b)
+	return a == b || !utf8.ValidString(a) && string([]rune(a)) == b
 }
 
 // answered reports whether the model has the last word. A message with calls never does: their results follow it.
@@ -120,62 +138,6 @@ func (r *run) conclude(ctx context.Context, answer string) error {
 	}
 	r.result.Text = answer
 	return nil
-}
-
-func (r *run) generate(ctx context.Context, at memory.Position) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := r.checkLimits(); err != nil {
-		return err
-	}
-	r.result.Steps++
-	resp, err := r.agent.Provider.Generate(ctx, r.request(at))
-	if failed, ok := errors.AsType[*provider.Error](err); ok {
-		r.result.Usage = r.result.Usage.Add(failed.Usage)
-		if failed.Is(provider.ErrFiltered) && failed.Param == provider.ParamPrompt {
-			return errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindBlocked}))
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if resp == nil || text.Trim(resp.Message.Text) == "" && len(resp.Message.Calls) == 0 {
-		return &provider.Error{Kind: provider.ErrBadReply, Message: "the provider returned neither text nor calls"}
-	}
-	r.result.Usage = r.result.Usage.Add(resp.Usage)
-	for _, warning := range resp.Warnings {
-		if !slices.Contains(r.result.Warnings, warning) {
-			r.result.Warnings = append(r.result.Warnings, warning)
-			r.log(ctx, slog.LevelWarn, "the request was changed", slog.String("change", warning))
-		}
-	}
-	r.log(ctx, slog.LevelDebug, "model replied", slog.Int("step", r.result.Steps),
-		slog.Int("calls", len(resp.Message.Calls)), slog.Int("tokens", resp.Usage.Total()))
-
-	reply := memory.Record{Kind: memory.KindReply, Message: resp.Message, Usage: resp.Usage}
-	reply.Message.Role = provider.RoleAssistant
-	// A whole reply has been paid for, so it is kept even after a cancel.
-	return r.lease.Append(context.WithoutCancel(ctx), reply)
-}
-
-func (r *run) request(at memory.Position) *provider.Request {
-	a := r.agent
-	req := &provider.Request{
-		System: a.System, Messages: at.Messages, Tools: a.Tools.List(),
-		ToolChoice: a.ToolChoice, Sampling: a.Sampling, MaxOutputTokens: a.MaxOutputTokens,
-	}
-	if req.ToolChoice.Mode == provider.ToolsRequired && len(at.Messages) > at.InputEnd {
-		req.ToolChoice = provider.ToolChoice{} // or the model could never answer
-	}
-	if r.answer != nil {
-		r.answer.shape(req)
-	}
-	r.toolsOff = req.ToolChoice.Mode == provider.ToolsNone
-	if r.streamed = false; r.emit != nil {
-		req.OnDelta = r.forward
-	}
-	return req
 }
 
 func (r *run) dispatch(ctx context.Context, calls []provider.ToolCall) error {

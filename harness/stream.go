@@ -11,7 +11,7 @@ import (
 )
 
 // Event is a step of a streamed run: a [TextDelta], [ReasoningDelta],
-// [ToolStarting], [ToolFinished], [Done] or [Stopped]. Later versions may add more.
+// [ToolStarting], [ToolFinished], [WindowMoved], [Done] or [Stopped]. Later versions may add more.
 type Event interface{ event() }
 
 // TextDelta is a piece of the model's text. Text that comes before a tool call
@@ -30,6 +30,14 @@ type ToolStarting struct {
 // ToolFinished carries a call's result, whether or not the call ran.
 type ToolFinished struct{ Result tools.Result }
 
+// WindowMoved says that the model is now sent less of the conversation. See [Window].
+type WindowMoved struct {
+	Dropped   []provider.Message // that have just left the window
+	Shortened int                // how many results in the window are cut
+	Summary   string             // that stands for all that has left it, if there is one
+	Tokens    int                // the window's size
+}
+
 // Done is the last event of a run that answered.
 type Done struct{ Result *Result }
 
@@ -40,6 +48,7 @@ func (TextDelta) event()      {}
 func (ReasoningDelta) event() {}
 func (ToolStarting) event()   {}
 func (ToolFinished) event()   {}
+func (WindowMoved) event()    {}
 func (Done) event()           {}
 func (Stopped) event()        {}
 

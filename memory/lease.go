@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
@@ -12,7 +13,10 @@ import (
 
 // Lease is the right of one run to add to a transcript. A harness.Agent takes
 // one itself; you need it only to write a loop of your own.
-type Lease struct{ t *Transcript }
+type Lease struct {
+	t    *Transcript
+	name string // in a Store
+}
 
 // Acquire takes the transcript's lease, or returns [ErrBusy]. Release it when the run ends.
 func (t *Transcript) Acquire(ctx context.Context) (*Lease, error) {
@@ -26,8 +30,19 @@ func (t *Transcript) Acquire(ctx context.Context) (*Lease, error) {
 	case t.holder != nil:
 		return nil, ErrBusy
 	}
-	t.holder = &Lease{t}
-	return t.holder, nil
+	l := &Lease{t: t}
+	if s := t.shared; s != nil {
+		l.name = rand.Text()
+		if err := s.store.Lock(ctx, s.id, l.name); err != nil {
+			return nil, err
+		}
+		if err := t.catchUp(ctx); err != nil {
+			l.unlock()
+			return nil, err
+		}
+	}
+	t.holder = l
+	return l, nil
 }
 
 // Release gives the lease back. Later appends through it fail.
@@ -36,6 +51,16 @@ func (l *Lease) Release() {
 	defer l.t.mu.Unlock()
 	if l.t.holder == l {
 		l.t.holder = nil
+		l.unlock()
+	}
+}
+
+// unlock cannot fail: a lock that is not given back is taken back, as from a process that has died.
+func (l *Lease) unlock() {
+	if s := l.t.shared; s != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		_ = s.store.Unlock(ctx, s.id, l.name)
 	}
 }
 
@@ -48,7 +73,11 @@ func (l *Lease) Append(ctx context.Context, records ...Record) error {
 	if l.t.holder != l {
 		return errors.New("memory: the lease was released")
 	}
-	fresh := make([]Record, 0, 2)
+	return l.t.append(ctx, l.name, func() ([]Record, error) { return l.fresh(records), nil })
+}
+
+func (l *Lease) fresh(records []Record) []Record {
+	fresh := make([]Record, 0, len(records))
 	for _, r := range records {
 		if r.Kind == KindReply {
 			r.Message.Calls = l.t.state.withUniqueIDs(r.Message.Calls)
@@ -57,7 +86,7 @@ func (l *Lease) Append(ctx context.Context, records ...Record) error {
 			fresh = append(fresh, r)
 		}
 	}
-	return l.t.append(ctx, fresh...)
+	return fresh
 }
 
 func (s *state) withUniqueIDs(calls []provider.ToolCall) []provider.ToolCall {
@@ -95,8 +124,18 @@ type Position struct {
 	InputEnd int
 	// Open are the calls that have no result, in call order.
 	Open []provider.ToolCall
+	// Waiting reports whether any of them waits for a decision.
+	Waiting bool
 	// Last is the kind of the last record.
 	Last Kind
+
+	// Window is the part of Messages that the model is sent.
+	Window Window
+	// Exchanges has the index in Messages of each input that begins a turn. Do not modify it.
+	Exchanges []int
+	// Model, Sent and Counted are of the last reply: its model, and its request's size and input tokens.
+	Model         string
+	Sent, Counted int
 }
 
 // Position returns where the conversation stands.
@@ -104,10 +143,11 @@ func (l *Lease) Position() Position {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
 	s := &l.t.state
-	p := Position{Messages: slices.Clip(s.messages), InputEnd: s.inputEnd, Last: s.last}
+	p := Position{Messages: slices.Clip(s.messages), InputEnd: s.inputEnd, Last: s.last,
+		Window: s.window, Exchanges: slices.Clip(s.exchanges), Model: s.model, Sent: s.sent, Counted: s.counted}
 	for _, c := range s.batch {
 		if !c.settled {
-			p.Open = append(p.Open, c.ToolCall)
+			p.Open, p.Waiting = append(p.Open, c.ToolCall), p.Waiting || c.waits()
 		}
 	}
 	return p

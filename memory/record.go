@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -14,7 +15,7 @@ type Kind string
 // The kinds of record, and the fields that each one uses.
 const (
 	KindInput      Kind = "input"      // Message: from the caller
-	KindReply      Kind = "reply"      // Message, Usage: from the model
+	KindReply      Kind = "reply"      // Message, Model, Usage, Sent: from the model
 	KindCorrection Kind = "correction" // Message: the harness told the model to mend its answer
 	KindAsked      Kind = "asked"      // Call, Assessment: the call waits for a person
 	KindDecided    Kind = "decided"    // Call, Assessment, Decision: the person answered
@@ -22,6 +23,7 @@ const (
 	KindResult     Kind = "result"     // Message, Unknown: the call is over
 	KindCancelled  Kind = "cancelled"  // the run was cancelled between a decision and its call
 	KindBlocked    Kind = "blocked"    // a content filter refused the request
+	KindWindow     Kind = "window"     // Window: what the model is sent from now on
 )
 
 // Record is one entry of a transcript.
@@ -29,7 +31,10 @@ type Record struct {
 	Kind       Kind
 	Time       time.Time // set when it is appended
 	Message    provider.Message
+	Model      string
 	Usage      provider.Usage
+	Sent       int // the request's size, in about its bytes, by which later requests' tokens are estimated
+	Window     Window
 	Call       provider.ToolCall // with its arguments as checked
 	Assessment risk.Assessment
 	Decision   Decision
@@ -39,6 +44,7 @@ type Record struct {
 func (r Record) clone() Record {
 	r.Message = r.Message.Clone()
 	r.Assessment.Findings = slices.Clone(r.Assessment.Findings)
+	r.Window.Cuts = maps.Clone(r.Window.Cuts)
 	return r
 }
 

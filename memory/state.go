@@ -29,6 +29,11 @@ type state struct {
 	batchSlot int    // the slot of batch[0]
 	unsettled int    // how many of them have no result
 
+	window        Window
+	exchanges     []int // see Position
+	model         string
+	sent, counted int
+
 	inputEnd   int // the index after the caller's last message
 	last       Kind
 	blocks     int             // requests that a filter has blocked since the last reply
@@ -60,7 +65,8 @@ func (s *state) open(id string) *call {
 	return &s.batch[slot-s.batchSlot]
 }
 
-func (s *state) apply(r *Record) (err error) {
+// apply is told whether r continues the append of the record before it.
+func (s *state) apply(r *Record, continues bool) (err error) {
 	if r.Kind == KindInput && s.last == KindBlocked {
 		s.withhold()
 	}
@@ -75,6 +81,8 @@ func (s *state) apply(r *Record) (err error) {
 		err = s.advance(r)
 	case KindBlocked:
 		s.blocks++
+	case KindWindow:
+		err = s.move(r.Window)
 	case KindCancelled:
 	default:
 		err = errors.New("unknown kind")
@@ -83,11 +91,20 @@ func (s *state) apply(r *Record) (err error) {
 		return fmt.Errorf("memory: invalid %s: %w", r.Kind, err)
 	}
 	if s.last = r.Kind; r.Kind == KindInput {
-		s.inputEnd = len(s.messages)
+		s.noteInput(continues)
 	} else if r.Kind == KindReply {
-		s.blocks = 0
+		s.blocks, s.model, s.sent, s.counted = 0, r.Model, r.Sent, r.Usage.Input
 	}
 	return nil
+}
+
+// noteInput counts a user's message as the start of an exchange, unless it came together with the one before.
+func (s *state) noteInput(continues bool) {
+	last := len(s.messages) - 1
+	if s.messages[last].Role == provider.RoleUser && !(continues && last > 0 && s.inputEnd == last && s.messages[last-1].Role == provider.RoleUser) {
+		s.exchanges = append(s.exchanges, last)
+	}
+	s.inputEnd = len(s.messages)
 }
 
 // withhold takes out what the model has not yet answered, since the filter that
@@ -100,6 +117,8 @@ func (s *state) withhold() {
 	}
 	results := end == len(s.messages) || s.blocks > 1
 	s.messages = slices.Clone(s.messages[:end]) // a Position may share them
+	kept, _ := slices.BinarySearch(s.exchanges, end)
+	s.exchanges, s.window.From = slices.Clone(s.exchanges[:kept]), min(s.window.From, end)
 	for i := end - 1; results && i >= 0 && s.messages[i].Role == provider.RoleTool; i-- {
 		if c := s.batch[i-s.batchSlot]; c.unknown {
 			s.messages[i].Text = interrupted

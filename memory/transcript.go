@@ -1,5 +1,8 @@
 // Package memory holds a conversation as a [Transcript]: an append-only list of
 // records that is the model's memory, the checkpoint of a run and its audit log.
+//
+// [New] keeps one in memory, [Open] in a file, and [Load] in a [Store] that many
+// processes share.
 package memory
 
 import (
@@ -18,38 +21,55 @@ var (
 	ErrBusy       = errors.New("memory: another run is using the transcript")
 	ErrClosed     = errors.New("memory: the transcript is closed")
 	ErrNotPending = errors.New("memory: the call is not waiting for a decision")
+	// ErrDamaged means that what was stored is not a transcript that this version can read. It is left as it is.
+	ErrDamaged = errors.New("memory: the transcript cannot be read")
 )
 
 // Transcript is one conversation. Its methods are safe for concurrent use, and
 // one run at a time may add to it.
 type Transcript struct {
 	mu      sync.Mutex
-	records []Record
-	state   state // always what replaying records gives
+	entries []*entry
+	state   state // always what replaying entries gives
 	holder  *Lease
 	closed  bool
+
+	// At most one of these is set.
+	file   *file
+	shared *shared
+}
+
+// entry is a record with its place in an append.
+type entry struct {
+	Record
+	more bool // the next entry belongs to the same append
 }
 
 // New returns an empty transcript that lives in memory.
 func New() *Transcript { return new(Transcript) }
 
-// Close ends the transcript: it can still be read, but not added to.
+// Close ends the transcript, and unlocks its file. It can still be read, but not added to.
 func (t *Transcript) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.closed = true
-	return nil
+	if t.closed {
+		return nil
+	}
+	if t.closed = true; t.file == nil {
+		return nil
+	}
+	return t.file.Close()
 }
 
 // Records returns a copy of everything that happened, oldest first.
 func (t *Transcript) Records() []Record {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return cloneEach(t.records, Record.clone)
+	return cloneEach(t.entries, func(e *entry) Record { return e.clone() })
 }
 
-// Messages returns a copy of the conversation, which is always valid to send to
-// a model: each call is followed by its result, or by a note that it has none yet.
+// Messages returns a copy of the whole conversation, which is always valid to send
+// to a model: each call is followed by its result, or by a note that it has none yet.
 func (t *Transcript) Messages() []provider.Message {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -58,11 +78,11 @@ func (t *Transcript) Messages() []provider.Message {
 
 // Pending returns the calls that wait for a decision, in call order.
 func (t *Transcript) Pending(ctx context.Context) ([]Pending, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if err := t.catchUp(ctx); err != nil {
+		return nil, err
+	}
 	var pending []Pending
 	for _, call := range t.state.batch {
 		if call.waits() {
@@ -75,49 +95,102 @@ func (t *Transcript) Pending(ctx context.Context) ([]Pending, error) {
 }
 
 // Decide answers a pending call. It runs nothing: the next run acts on it. An
-// approval holds once, for the tool, arguments and level that [Transcript.Pending]
-// showed. A call that is unknown or already decided gives [ErrNotPending].
+// approval holds once, for the tool, arguments, level and scope that [Transcript.Pending]
+// showed. A call that is unknown, already decided, or has changed since this
+// Transcript last saw it, gives [ErrNotPending].
 func (t *Transcript) Decide(ctx context.Context, callID string, d Decision) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	call := t.state.open(callID)
-	if call == nil || !call.waits() {
-		return fmt.Errorf("%w: %q", ErrNotPending, callID)
+	if c := t.state.open(callID); c == nil || !c.waits() { // another process may have asked
+		if err := t.catchUp(ctx); err != nil {
+			return err
+		}
 	}
-	return t.append(ctx, Record{Kind: KindDecided, Call: call.asked.Call, Assessment: call.asked.Assessment, Decision: d})
+	var shown *Pending
+	return t.append(ctx, "", func() ([]Record, error) {
+		c := t.state.open(callID)
+		if c == nil || !c.waits() || shown != nil && !c.wasAsked(shown.Call, shown.Assessment) {
+			return nil, fmt.Errorf("%w: %q", ErrNotPending, callID)
+		}
+		shown = new(c.asked)
+		return []Record{{Kind: KindDecided, Call: shown.Call, Assessment: shown.Assessment, Decision: d}}, nil
+	})
 }
 
-// append adds all of records or none. The caller holds t.mu.
-func (t *Transcript) append(ctx context.Context, records ...Record) error {
+// append adds all that compose returns or none, and stores it. If another process
+// has added something first, compose is asked again. The caller holds t.mu.
+func (t *Transcript) append(ctx context.Context, holder string, compose func() ([]Record, error)) error {
 	if t.closed {
 		return ErrClosed
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	now, before := time.Now(), len(t.records)
-	for _, r := range records {
-		r = r.clone()
-		r.Time = now
-		if err := t.state.apply(&r); err != nil {
-			t.rewind(before)
+	for {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
-		t.records = append(t.records, r)
+		records, err := compose()
+		if err != nil || len(records) == 0 {
+			return err
+		}
+		now, before := time.Now(), len(t.entries)
+		for i := 0; err == nil && i < len(records); i++ {
+			e := &entry{records[i].clone(), i < len(records)-1}
+			e.Time = now
+			err = t.add(e)
+		}
+		if err == nil {
+			err = t.store(ctx, holder, before)
+		}
+		if err == nil {
+			return nil
+		}
+		if t.rewind(before); !errors.Is(err, ErrConflict) {
+			return err
+		}
+		if err := t.catchUp(ctx); err != nil {
+			return err
+		}
+		if len(t.entries) == before {
+			return fmt.Errorf("%w, but it has nothing new", err)
+		}
 	}
-	return nil
 }
 
-// rewind keeps the first n records.
+func (t *Transcript) add(e *entry) error {
+	t.entries = append(t.entries, e)
+	last := len(t.entries) - 1
+	return t.state.apply(&e.Record, last > 0 && t.entries[last-1].more)
+}
+
+// store writes the entries from the given one on.
+func (t *Transcript) store(ctx context.Context, holder string, from int) error {
+	if t.file == nil && t.shared == nil {
+		return nil
+	}
+	lines := make([][]byte, 0, len(t.entries)-from)
+	for n := from; n < len(t.entries); n++ {
+		line, err := encode(n, t.entries[n])
+		if err != nil {
+			return err
+		}
+		lines = append(lines, line)
+	}
+	if t.file != nil {
+		return t.file.append(lines)
+	}
+	return t.shared.append(ctx, holder, from, lines)
+}
+
+// rewind keeps the first n entries.
 func (t *Transcript) rewind(n int) {
-	t.records, t.state = t.records[:n], state{}
-	for i := range t.records {
-		_ = t.state.apply(&t.records[i]) // each was accepted before
+	kept := t.entries[:n]
+	t.entries, t.state = t.entries[:0], state{}
+	for _, e := range kept {
+		_ = t.add(e) // each was accepted before
 	}
 }
 
-func cloneEach[T any](items []T, clone func(T) T) []T {
-	clones := make([]T, len(items))
+func cloneEach[T, U any](items []T, clone func(T) U) []U {
+	clones := make([]U, len(items))
 	for i, item := range items {
 		clones[i] = clone(item)
 	}

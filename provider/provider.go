@@ -88,6 +88,8 @@ type Response struct {
 	Message Message
 	Usage   Usage
 
+	// Model names the model, if the provider knows it.
+	Model string
 	// ContextWindow is the model's window in tokens, or zero if the provider does not know it.
 	ContextWindow int
 

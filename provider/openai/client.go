@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/internal/text"
@@ -88,6 +89,7 @@ type client struct {
 	textCalls   bool
 	noRetries   bool
 	lessons     lessons
+	window      atomic.Int64 // as an overflow showed it
 }
 
 func newClient(cfg Config, path string) (*client, error) {

@@ -17,12 +17,17 @@ func (c *client) generate(ctx context.Context, p protocol, req *provider.Request
 	if req == nil || len(req.Messages) == 0 {
 		return nil, errors.New("openai: the request has no messages")
 	}
-	if !c.textCalls {
-		return c.exchange(ctx, p, req)
+	exchange := func(ctx context.Context, req *provider.Request) (*provider.Response, error) {
+		resp, err := c.exchange(ctx, p, req)
+		if failed, ok := errors.AsType[*provider.Error](err); ok && failed.Overflow.Window > 0 {
+			c.window.Store(int64(failed.Overflow.Window))
+		}
+		return resp, err
 	}
-	return textcalls.Generate(ctx, req, req, func(ctx context.Context, req *provider.Request) (*provider.Response, error) {
-		return c.exchange(ctx, p, req)
-	})
+	if c.textCalls {
+		return textcalls.Generate(ctx, req, req, exchange)
+	}
+	return exchange(ctx, req)
 }
 
 // exchange sends req until the server takes it, or fails in a way that no change or wait can mend.
@@ -50,7 +55,7 @@ func (c *client) exchange(ctx context.Context, p protocol, req *provider.Request
 		}
 		resp, err := p.receive(ctx, req, raw)
 		if err == nil {
-			resp.Warnings = append(resp.Warnings, warnings(req, changes)...)
+			resp.Model, resp.ContextWindow, resp.Warnings = c.model, int(c.window.Load()), warnings(req, changes)
 			return resp, nil
 		}
 		early, ok := errors.AsType[*earlyLimit](err)

@@ -51,7 +51,7 @@ func readWithSDK(t *testing.T, body string) *provider.Response {
 		}
 	}
 	m, u := all.Choices[0].Message, all.Usage
-	want := &provider.Response{Message: provider.Assistant(m.Content), Usage: provider.Usage{
+	want := &provider.Response{Model: "m", Message: provider.Assistant(m.Content), Usage: provider.Usage{
 		Input: int(u.PromptTokens), Output: int(u.CompletionTokens),
 		Cached: int(u.PromptTokensDetails.CachedTokens), Reasoning: int(u.CompletionTokensDetails.ReasoningTokens),
 	}}
@@ -98,7 +98,7 @@ func readResponseWithSDK(t *testing.T, body string) *provider.Response {
 		t.Fatal(err)
 	}
 	u := last.Response.Usage
-	want := &provider.Response{Message: provider.Assistant(last.Response.OutputText()), Usage: provider.Usage{
+	want := &provider.Response{Model: "m", Message: provider.Assistant(last.Response.OutputText()), Usage: provider.Usage{
 		Input: int(u.InputTokens), Output: int(u.OutputTokens),
 		Cached: int(u.InputTokensDetails.CachedTokens), Reasoning: int(u.OutputTokensDetails.ReasoningTokens),
 	}}

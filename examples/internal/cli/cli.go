@@ -18,15 +18,21 @@ import (
 
 // Main is [Run] with the flags that name a model, which it opens.
 func Main(run func(ctx context.Context, model provider.Provider) error) {
-	var choice modelFlags
-	choice.register(flag.CommandLine)
+	open := ModelFlags()
 	Run(func(ctx context.Context) error {
-		model, err := choice.open(ctx)
+		model, err := open(ctx)
 		if err != nil {
 			return err
 		}
 		return run(ctx, model)
 	})
+}
+
+// ModelFlags declares the flags that name a model, and returns the function that opens it.
+func ModelFlags() func(context.Context) (provider.Provider, error) {
+	var choice modelFlags
+	choice.register(flag.CommandLine)
+	return choice.open
 }
 
 // Run reads the flags and calls run, whose context ends at Ctrl-C. It exits with 1 on an error.

@@ -1,12 +1,17 @@
 // Bridge watches the thread in assistant-thread.txt, and answers its tool calls
-// from the tool server at TOOLS_HTTP_BASE or PODE_TOOLS_BASE. It allows only get_top_processes.
+// from the tool server at TOOLS_HTTP_BASE or PODE_TOOLS_BASE. It allows only get_top_processes,
+// and keeps a record of each thread's calls in the folder bridge-journals.
 package main
 
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +20,8 @@ import (
 	"github.com/reins/reins/examples/internal/cli"
 	"github.com/reins/reins/examples/nanomcp/internal/threadfile"
 	"github.com/reins/reins/examples/nanomcp/internal/top"
+	"github.com/reins/reins/harness"
+	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
 	"github.com/reins/reins/tools"
@@ -33,10 +40,6 @@ type bridge struct {
 	threads *azure.Threads
 	server  httptools.Client
 	thread  string
-
-	// The last calls and their results, so that a submission can be repeated without the tools.
-	answered azure.Run
-	results  []provider.Message
 }
 
 func main() {
@@ -85,34 +88,49 @@ func (b *bridge) watch(ctx context.Context) error {
 	}
 }
 
-func (b *bridge) answer(ctx context.Context, run *azure.Run) error {
+// answer takes the calls through a journal, so that neither a failed submission nor a crash runs a tool again.
+func (b *bridge) answer(ctx context.Context, run *azure.Run) (err error) {
 	if run.Status != azure.RequiresAction {
 		return nil
 	}
-	if run.ID != b.answered.ID || !slices.Equal(run.Calls, b.answered.Calls) {
-		b.answered, b.results = *run, b.call(ctx, run.Calls)
+	journal, err := memory.Open(filepath.Join("bridge-journals", b.thread+".jsonl"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, journal.Close()) }()
+
+	calls := slices.Clone(run.Calls)
+	for i := range calls { // short, and unique in the thread
+		calls[i].ID = fmt.Sprintf("%.16x", sha256.Sum256([]byte(run.ID+" "+calls[i].ID)))
+	}
+	registry, err := tools.NewRegistry(tools.Raw(top.Name, top.Description, risk.Low, json.RawMessage(`{"type":"object"}`), b.forward))
+	if err != nil {
+		return err
+	}
+	results, err := (&harness.Agent{Tools: registry, Limits: harness.Limits{Tools: tools.Limits{Timeout: toolTimeout}}}).Answer(ctx, journal, calls)
+	if err != nil {
+		return err
+	}
+	for i := range results {
+		results[i].CallID = run.Calls[i].ID
+		cli.Note("%s: %.100s", calls[i].Name, results[i].Text)
 	}
 	ctx, stop := context.WithTimeout(ctx, azureTimeout)
 	defer stop()
-	_, err := b.threads.Submit(ctx, run, b.results)
+	_, err = b.threads.Submit(ctx, run, results)
 	return err
 }
 
-// call gives every call a result, so that the run goes on even if the tool server is down.
-func (b *bridge) call(ctx context.Context, calls []provider.ToolCall) (messages []provider.Message) {
-	ctx, stop := context.WithTimeout(ctx, toolTimeout)
-	defer stop()
-	allowed, down := b.server.Tools(ctx, httptools.Allowed{Name: top.Name, Level: risk.Low})
-	registry, invalid := tools.NewRegistry(allowed...)
-	results, _ := registry.Dispatch(ctx, calls, nil)
-	for _, result := range results {
-		if err := cmp.Or(down, invalid); err != nil {
-			result.Status, result.Text, result.Err = tools.Failed, "Error: the tool server is unavailable.", err
-		}
-		if cli.Note("%s: %s", result.Call.Name, result.Status); result.Err != nil {
-			cli.Note("  %v", result.Err)
-		}
-		messages = append(messages, result.Message())
+// forward finds the server at each call, so that the run gets an answer even while the server is down.
+func (b *bridge) forward(ctx context.Context, arguments json.RawMessage) (string, error) {
+	allowed, err := b.server.Tools(ctx, httptools.Allowed{Name: top.Name, Level: risk.Low})
+	if err != nil {
+		return "", fmt.Errorf("the tool server is unavailable: %w", err)
 	}
-	return messages
+	remote, err := tools.NewRegistry(allowed...)
+	if err != nil {
+		return "", err
+	}
+	results, _ := remote.Dispatch(ctx, []provider.ToolCall{{Name: top.Name, Arguments: string(arguments)}}, nil)
+	return results[0].Text, results[0].Err
 }

@@ -141,11 +141,12 @@ func startProcess(c *call) {
 	command := []effect.Arg{{Span: c.Span, Text: program, Computed: strings.HasPrefix(program, "$") && !strings.ContainsAny(program, `/\`)}}
 	listed := true
 	for _, a := range c.Args {
-		if a.Parameter {
+		switch {
+		case a.Parameter:
 			listed = cmdletSwitches[strings.ToLower(a.Text)] || effect.Shortens(strings.ToLower(a.Text), "-argumentlist") || strings.EqualFold(a.Text, "-args")
-		} else if a.Text == program {
+		case a.Text == program:
 			listed = true
-		} else if listed {
+		case listed:
 			for word := range strings.FieldsSeq(a.Text) {
 				command = append(command, effect.Arg{Span: a.Span, Text: strings.Trim(word, `"`), Computed: a.Computed})
 			}
