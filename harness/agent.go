@@ -50,6 +50,9 @@ type Agent struct {
 	// Logger receives each step at debug level and each failed call or dropped
 	// setting as a warning, with the error but not the conversation. Nil is silent.
 	Logger *slog.Logger
+	// Observer, if set, is told of each run, request and call. Name is what it calls the agent.
+	Observer Observer
+	Name     string
 }
 
 // Result is the outcome of one run. It is never nil, also beside an error.

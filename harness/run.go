@@ -39,21 +39,25 @@ func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Mes
 	if err := r.agent.validate(); err != nil || r.agent.Provider == nil {
 		return &r.result, cmp.Or(err, errNoProvider)
 	}
-	return r.holding(ctx, t, func() error {
-		if err := r.accept(ctx, input); err != nil {
-			return err
-		}
-		return r.loop(ctx)
+	return &r.result, r.observed(ctx, input, func(ctx context.Context) error {
+		return r.holding(ctx, t, func() error { return r.converse(ctx, input) })
 	})
 }
 
+func (r *run) converse(ctx context.Context, input []provider.Message) error {
+	if err := r.accept(ctx, input); err != nil {
+		return err
+	}
+	return r.loop(ctx)
+}
+
 // holding does work under the transcript's lease.
-func (r *run) holding(ctx context.Context, t *memory.Transcript, work func() error) (_ *Result, err error) {
+func (r *run) holding(ctx context.Context, t *memory.Transcript, work func() error) (err error) {
 	if t == nil {
-		return &r.result, errors.New("harness: the transcript is nil; use memory.New")
+		return errors.New("harness: the transcript is nil; use memory.New")
 	}
 	if r.lease, err = t.Acquire(ctx); err != nil {
-		return &r.result, err
+		return err
 	}
 	defer r.lease.Release()
 
@@ -63,7 +67,7 @@ func (r *run) holding(ctx context.Context, t *memory.Transcript, work func() err
 			err = errors.Join(err, listErr)
 		}
 	}
-	return &r.result, err
+	return err
 }
 
 // accept adds input to the transcript, once whatever was left open is settled.
@@ -96,8 +100,12 @@ func (r *run) retries(at memory.Position, input []provider.Message) bool {
 }
 
 func sameInput(a, b provider.Message) bool {
-	return a.Role == b.Role && sameText(a.Text, b.Text) && a.CallID == b.CallID && slices.Equal(a.Calls, b.Calls) &&
+	return a.Role == b.Role && sameText(a.Text, b.Text) && a.CallID == b.CallID && slices.EqualFunc(a.Calls, b.Calls, sameCall) &&
 		slices.EqualFunc(a.Images, b.Images, func(a, b provider.Image) bool { return a.URL == b.URL && bytes.Equal(a.Data, b.Data) })
+}
+
+func sameCall(a, b provider.ToolCall) bool {
+	return a.ID == b.ID && sameText(a.Name, b.Name) && sameText(a.Arguments, b.Arguments)
 }
 
 // sameText allows for a journal, which holds invalid UTF-8 as U+FFFD.
@@ -146,7 +154,11 @@ func (r *run) dispatch(ctx context.Context, calls []provider.ToolCall) error {
 	if r.toolsOff || a.ToolChoice.Mode == provider.ToolsNone {
 		offered = nil // not every server obeys the choice
 	}
-	results, err := offered.Dispatch(ctx, calls, &tools.Options{Policy: a.Policy, Approve: a.Approve, Journal: journal{r}, Limits: a.Limits.Tools})
+	opts := tools.Options{Policy: a.Policy, Approve: a.Approve, Journal: journal{r}, Limits: a.Limits.Tools}
+	if a.Observer != nil {
+		opts.Observe = a.Observer.Call
+	}
+	results, err := offered.Dispatch(context.WithValue(ctx, runKey{}, r), calls, &opts)
 	r.repeats.add(results)
 	if ctx.Err() != nil && r.lease.Position().Last == memory.KindDecided { // or new input would take the decision as fresh
 		err = errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindCancelled}))

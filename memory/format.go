@@ -21,6 +21,7 @@ type storedRecord struct {
 	Kind     Kind           `json:"kind"`
 	Time     time.Time      `json:"time"`
 	More     bool           `json:"more,omitempty"`
+	Parent   string         `json:"parent,omitempty"`
 	Message  *storedMessage `json:"message,omitempty"`
 	Unknown  bool           `json:"unknown,omitempty"`
 	Model    string         `json:"model,omitempty"`
@@ -106,7 +107,7 @@ func convert[T, U any](items []T, each func(T) U) []U {
 // encode returns the line, with no line end, of the entry with this index.
 func encode(index int, e *entry) ([]byte, error) {
 	s := storedRecord{
-		N: index + 1, Kind: e.Kind, Time: e.Time.UTC(), More: e.more, Unknown: e.Unknown,
+		N: index + 1, Kind: e.Kind, Time: e.Time.UTC(), More: e.more, Parent: e.Parent, Unknown: e.Unknown,
 		Model: e.Model, Usage: storedUsage(e.Usage), Sent: e.Sent, Call: storedCall(e.Call),
 	}
 	if m := &e.Message; m.Role != "" {
@@ -150,7 +151,7 @@ func (t *Transcript) addLine(line []byte) error {
 	case s.N != len(t.entries)+1:
 		return fmt.Errorf("it is record %d, where record %d should be", s.N, len(t.entries)+1)
 	}
-	e := &entry{Record{Kind: s.Kind, Time: s.Time, Unknown: s.Unknown, Model: s.Model, Usage: provider.Usage(s.Usage), Sent: s.Sent, Call: provider.ToolCall(s.Call)}, s.More}
+	e := &entry{Record{Kind: s.Kind, Time: s.Time, Parent: s.Parent, Unknown: s.Unknown, Model: s.Model, Usage: provider.Usage(s.Usage), Sent: s.Sent, Call: provider.ToolCall(s.Call)}, s.More}
 	if m := s.Message; m != nil {
 		e.Message = provider.Message{
 			Role: m.Role, CallID: m.CallID, IsError: m.IsError, Text: m.Text, Reasoning: m.Reasoning, State: provider.State(m.State),

@@ -30,7 +30,7 @@ func TestVersion1(t *testing.T) {
 		t.Errorf("it is written back as\n%s", written)
 	}
 	pending, sent := testkit.Must(transcript.Pending(t.Context())), transcript.state.window.View(transcript.Messages())
-	if len(pending) != 1 || pending[0].Call.ID != "c" || len(sent) != 10 || sent[2].Text != "Clean up <all> & restart.\x00" {
+	if len(pending) != 1 || pending[0].Call.ID != "c" || len(sent) != 11 || sent[2].Text != "Clean up <all> & restart.\x00" {
 		t.Errorf("got %+v and %+v", pending, sent)
 	}
 }

@@ -14,7 +14,13 @@ import (
 // Lease is the right of one run to add to a transcript. A harness.Agent takes
 // one itself; you need it only to write a loop of your own.
 type Lease struct {
-	t    *Transcript
+	t *Transcript
+	*hold
+	parent string // see Within
+}
+
+// hold stands for one run.
+type hold struct {
 	name string // in a Store
 }
 
@@ -27,10 +33,10 @@ func (t *Transcript) Acquire(ctx context.Context) (*Lease, error) {
 		return nil, ctx.Err()
 	case t.closed:
 		return nil, ErrClosed
-	case t.holder != nil:
+	case t.hold != nil:
 		return nil, ErrBusy
 	}
-	l := &Lease{t: t}
+	l := &Lease{t: t, hold: new(hold)}
 	if s := t.shared; s != nil {
 		l.name = rand.Text()
 		if err := s.store.Lock(ctx, s.id, l.name); err != nil {
@@ -41,7 +47,7 @@ func (t *Transcript) Acquire(ctx context.Context) (*Lease, error) {
 			return nil, err
 		}
 	}
-	t.holder = l
+	t.hold = l.hold
 	return l, nil
 }
 
@@ -49,8 +55,8 @@ func (t *Transcript) Acquire(ctx context.Context) (*Lease, error) {
 func (l *Lease) Release() {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
-	if l.t.holder == l {
-		l.t.holder = nil
+	if l.t.hold == l.hold && l.parent == "" {
+		l.t.hold = nil
 		l.unlock()
 	}
 }
@@ -70,19 +76,19 @@ func (l *Lease) unlock() {
 func (l *Lease) Append(ctx context.Context, records ...Record) error {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
-	if l.t.holder != l {
+	if l.t.hold != l.hold {
 		return errors.New("memory: the lease was released")
 	}
 	return l.t.append(ctx, l.name, func() ([]Record, error) { return l.fresh(records), nil })
 }
 
 func (l *Lease) fresh(records []Record) []Record {
-	fresh := make([]Record, 0, len(records))
+	s, fresh := l.state(), make([]Record, 0, len(records))
 	for _, r := range records {
-		if r.Kind == KindReply {
-			r.Message.Calls = l.t.state.withUniqueIDs(r.Message.Calls)
+		if r.Parent = l.parent; r.Kind == KindReply {
+			r.Message.Calls = s.withUniqueIDs(r.Message.Calls)
 		}
-		if c := l.t.state.open(r.Call.ID); r.Kind != KindAsked || c == nil || !c.wasAsked(r.Call, r.Assessment) {
+		if c := s.open(r.Call.ID); r.Kind != KindAsked || c == nil || !c.wasAsked(r.Call, r.Assessment) {
 			fresh = append(fresh, r)
 		}
 	}
@@ -102,14 +108,15 @@ func (s *state) withUniqueIDs(calls []provider.ToolCall) []provider.ToolCall {
 }
 
 // Abandon gives each open call a result without running it: an unknown outcome
-// if it started above low, and "not run" otherwise. It appends then in the same step.
+// if it, or a call within it, started above low, and "not run" otherwise. It appends then in the same step.
 func (l *Lease) Abandon(ctx context.Context, then ...Record) error {
 	l.t.mu.Lock()
 	var results []Record
-	for _, c := range l.t.state.batch {
+	s := l.state()
+	for _, c := range s.batch {
 		if !c.settled {
-			standIn := l.t.state.messages[l.t.state.slots[c.ID]]
-			results = append(results, Record{Kind: KindResult, Message: standIn, Unknown: c.started > risk.Low})
+			standIn := s.messages[s.slots[c.ID]]
+			results = append(results, Record{Kind: KindResult, Message: standIn, Unknown: standIn.Text == interrupted})
 		}
 	}
 	l.t.mu.Unlock()
@@ -124,7 +131,7 @@ type Position struct {
 	InputEnd int
 	// Open are the calls that have no result, in call order.
 	Open []provider.ToolCall
-	// Waiting reports whether any of them waits for a decision.
+	// Waiting reports whether any of them, or a call within them, waits for a decision.
 	Waiting bool
 	// Last is the kind of the last record.
 	Last Kind
@@ -142,12 +149,12 @@ type Position struct {
 func (l *Lease) Position() Position {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
-	s := &l.t.state
+	s := l.state()
 	p := Position{Messages: slices.Clip(s.messages), InputEnd: s.inputEnd, Last: s.last,
 		Window: s.window, Exchanges: slices.Clip(s.exchanges), Model: s.model, Sent: s.sent, Counted: s.counted}
-	for _, c := range s.batch {
-		if !c.settled {
-			p.Open, p.Waiting = append(p.Open, c.ToolCall), p.Waiting || c.waits()
+	for in, c := range s.openCalls() {
+		if p.Waiting = p.Waiting || c.waits(); in == s {
+			p.Open = append(p.Open, c.ToolCall)
 		}
 	}
 	return p
@@ -160,7 +167,7 @@ func (l *Lease) Recall(checked provider.ToolCall, a risk.Assessment) History {
 	defer l.t.mu.Unlock()
 	unresolved := l.t.state.unresolved
 	h := History{Repeats: len(unresolved) > 0 && unresolved[actionOf(checked)]}
-	c := l.t.state.open(checked.ID)
+	c := l.state().open(checked.ID)
 	if c == nil {
 		return h
 	}

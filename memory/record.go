@@ -30,6 +30,7 @@ const (
 type Record struct {
 	Kind       Kind
 	Time       time.Time // set when it is appended
+	Parent     string    // for an agent used as a tool, the id of the call that it serves; set when it is appended
 	Message    provider.Message
 	Model      string
 	Usage      provider.Usage

@@ -23,7 +23,7 @@ type state struct {
 	// messages has a slot for each call's result from the moment the call is
 	// made, which keeps results in call order however they finish.
 	messages []provider.Message
-	slots    map[string]int // call id to its index in messages
+	slots    map[string]int // call id to its index in messages; at the top, -1 for an inner call
 
 	batch     []call // the calls of the last message that made any
 	batchSlot int    // the slot of batch[0]
@@ -37,7 +37,11 @@ type state struct {
 	inputEnd   int // the index after the caller's last message
 	last       Kind
 	blocks     int             // requests that a filter has blocked since the last reply
-	unresolved map[action]bool // started, with an unknown outcome
+	unresolved map[action]bool // started, with an unknown outcome; only the top's is used
+
+	// An agent that is used as a tool has its own state, in the call parent of outer.
+	outer  *state
+	parent string
 }
 
 type call struct {
@@ -48,6 +52,7 @@ type call struct {
 	ran      provider.ToolCall
 	settled  bool
 	unknown  bool
+	inner    *state
 }
 
 func (c *call) waits() bool { return !c.settled && c.asked.Call.ID != "" && c.decision == nil }
@@ -67,6 +72,14 @@ func (s *state) open(id string) *call {
 
 // apply is told whether r continues the append of the record before it.
 func (s *state) apply(r *Record, continues bool) (err error) {
+	if s = s.within(r.Parent); s == nil {
+		return fmt.Errorf("memory: invalid %s: no running call has the id %q", r.Kind, r.Parent)
+	}
+	for outer := s.outer; outer != nil; outer = outer.outer { // from outside, all that shows is a fresh decision
+		if outer.last = KindStarted; r.Kind == KindDecided {
+			outer.last = KindDecided
+		}
+	}
 	if r.Kind == KindInput && s.last == KindBlocked {
 		s.withhold()
 	}
@@ -109,7 +122,8 @@ func (s *state) noteInput(continues bool) {
 
 // withhold takes out what the model has not yet answered, since the filter that
 // blocked it would block every later request too. The records keep it. Results
-// are suspected only if there is no input after them, or at the second block.
+// are suspected only if there is no input after them, or at the second block, and
+// so then is the summary.
 func (s *state) withhold() {
 	end := len(s.messages)
 	for end > 0 && s.messages[end-1].Role == provider.RoleUser {
@@ -119,6 +133,9 @@ func (s *state) withhold() {
 	s.messages = slices.Clone(s.messages[:end]) // a Position may share them
 	kept, _ := slices.BinarySearch(s.exchanges, end)
 	s.exchanges, s.window.From = slices.Clone(s.exchanges[:kept]), min(s.window.From, end)
+	if s.blocks > 1 {
+		s.window.Summary = ""
+	}
 	for i := end - 1; results && i >= 0 && s.messages[i].Role == provider.RoleTool; i-- {
 		if c := s.batch[i-s.batchSlot]; c.unknown {
 			s.messages[i].Text = interrupted
@@ -162,6 +179,9 @@ func (s *state) add(m provider.Message) error {
 	s.batch, s.batchSlot, s.unsettled = s.batch[:0], len(s.messages), len(m.Calls)
 	for _, c := range m.Calls {
 		s.batch = append(s.batch, call{ToolCall: c})
+		if s.outer != nil {
+			s.top().slots[c.ID] = -1
+		}
 		s.slots[c.ID] = len(s.messages)
 		s.messages = append(s.messages, provider.Message{Role: provider.RoleTool, CallID: c.ID, Text: notRun, IsError: true})
 	}
@@ -169,7 +189,7 @@ func (s *state) add(m provider.Message) error {
 }
 
 func (s *state) usable(id string) bool {
-	_, taken := s.slots[id]
+	_, taken := s.top().slots[id]
 	return !taken && text.IsName(id, text.MaxCallID)
 }
 
@@ -197,6 +217,7 @@ func (s *state) advance(r *Record) error {
 		c.started, c.ran = r.Assessment.Level, r.Call
 		if c.started > risk.Low {
 			s.messages[s.slots[c.ID]].Text = interrupted
+			s.noteEffect()
 		}
 	}
 	return nil
@@ -207,16 +228,25 @@ func (s *state) settle(r *Record) error {
 	if c == nil {
 		return fmt.Errorf("no open call has the id %q", r.Message.CallID)
 	}
-	s.messages[s.slots[c.ID]] = r.Message
+	slot := &s.messages[s.slots[c.ID]]
+	halfDone := c.inner != nil && slot.Text == interrupted && r.Message.IsError
+	if *slot = r.Message; halfDone { // an agent that is refused on resuming did run before
+		slot.Text = interrupted
+	}
 	c.settled, c.unknown = true, r.Unknown
 	s.unsettled--
-	switch {
-	case r.Unknown && s.unresolved == nil:
-		s.unresolved = map[action]bool{actionOf(c.ran): true}
-	case r.Unknown:
-		s.unresolved[actionOf(c.ran)] = true
-	case len(s.unresolved) > 0 && !r.Message.IsError: // a failed repeat says nothing about the first attempt
-		delete(s.unresolved, actionOf(c.ran))
+	s.leave(c)
+	if top := s.top(); r.Unknown {
+		top.noteUnknown(c)
+	} else if len(top.unresolved) > 0 && !r.Message.IsError { // a failed repeat says nothing about the first attempt
+		delete(top.unresolved, actionOf(c.ran))
 	}
 	return nil
+}
+
+func (s *state) noteUnknown(c *call) {
+	if s.unresolved == nil {
+		s.unresolved = map[action]bool{}
+	}
+	s.unresolved[actionOf(c.ran)] = true
 }

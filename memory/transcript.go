@@ -31,7 +31,7 @@ type Transcript struct {
 	mu      sync.Mutex
 	entries []*entry
 	state   state // always what replaying entries gives
-	holder  *Lease
+	hold    *hold // of the run that has the lease
 	closed  bool
 
 	// At most one of these is set.
@@ -76,7 +76,7 @@ func (t *Transcript) Messages() []provider.Message {
 	return cloneEach(t.state.messages, provider.Message.Clone)
 }
 
-// Pending returns the calls that wait for a decision, in call order.
+// Pending returns the calls that wait for a decision, in call order. Those of an agent that is used as a tool are among them.
 func (t *Transcript) Pending(ctx context.Context) ([]Pending, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -84,7 +84,7 @@ func (t *Transcript) Pending(ctx context.Context) ([]Pending, error) {
 		return nil, err
 	}
 	var pending []Pending
-	for _, call := range t.state.batch {
+	for _, call := range t.state.openCalls() {
 		if call.waits() {
 			p := call.asked
 			p.Assessment.Findings = slices.Clone(p.Assessment.Findings)
@@ -101,19 +101,20 @@ func (t *Transcript) Pending(ctx context.Context) ([]Pending, error) {
 func (t *Transcript) Decide(ctx context.Context, callID string, d Decision) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if c := t.state.open(callID); c == nil || !c.waits() { // another process may have asked
-		if err := t.catchUp(ctx); err != nil {
-			return err
-		}
-	}
 	var shown *Pending
+	if _, c := t.state.find(callID); c != nil && c.waits() {
+		shown = new(c.asked)
+	}
+	if err := t.catchUp(ctx); err != nil {
+		return err
+	}
 	return t.append(ctx, "", func() ([]Record, error) {
-		c := t.state.open(callID)
+		in, c := t.state.find(callID)
 		if c == nil || !c.waits() || shown != nil && !c.wasAsked(shown.Call, shown.Assessment) {
 			return nil, fmt.Errorf("%w: %q", ErrNotPending, callID)
 		}
 		shown = new(c.asked)
-		return []Record{{Kind: KindDecided, Call: shown.Call, Assessment: shown.Assessment, Decision: d}}, nil
+		return []Record{{Kind: KindDecided, Parent: in.parent, Call: shown.Call, Assessment: shown.Assessment, Decision: d}}, nil
 	})
 }
 

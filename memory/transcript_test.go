@@ -212,3 +212,14 @@ func TestBlockedInputSparesEarlierResults(t *testing.T) {
 		}
 	}
 }
+
+func TestSecondBlockDropsTheSummary(t *testing.T) {
+	lease := testkit.Must(memory.New().Acquire(t.Context()))
+	input, blocked := memory.Record{Kind: memory.KindInput, Message: provider.User("Hello.")}, memory.Record{Kind: memory.KindBlocked}
+	testkit.Must(0, lease.Append(t.Context(), input, memory.Record{Kind: memory.KindWindow, Window: memory.Window{Summary: "rude"}}))
+	for _, want := range []string{"rude", ""} {
+		if err := lease.Append(t.Context(), blocked, input); err != nil || lease.Position().Window.Summary != want {
+			t.Errorf("got %+v and %v, want %q", lease.Position().Window, err, want)
+		}
+	}
+}

@@ -39,6 +39,7 @@ func (r *Registry) Dispatch(ctx context.Context, calls []provider.ToolCall, opts
 		if b.results[i].Status == "" {
 			b.results[i] = failure(call, Skipped, err)
 		}
+		b.report(i)
 	}
 	return b.results, err
 }
@@ -51,6 +52,7 @@ type batch struct {
 	results  []Result
 	running  int
 	done     chan finished
+	observed map[int]func(Result) // by call, what Observe returned, until it is called
 }
 
 type finished struct {
@@ -79,17 +81,26 @@ func (b *batch) advance(ctx context.Context, i int) error {
 			return err
 		}
 	}
+	callCtx := b.observe(ctx, i, &r)
 	if r.status != "" {
 		return b.finish(ctx, i, failure(r.Call, r.status, r.cause))
 	}
-	if b.Journal != nil {
+	if b.Journal != nil && !r.resumes {
 		if err := b.Journal.Started(ctx, r.Request); err != nil {
 			return err
 		}
 	}
+	if callCtx = context.WithValue(callCtx, callIDKey{}, r.Call.ID); r.tool.isAgent {
+		// On this goroutine and with no timeout, since it may wait for a person. What stops it leaves its call open.
+		answer, err := r.act(callCtx)
+		if err != nil {
+			return err
+		}
+		return b.finish(ctx, i, Result{Call: r.Call, Status: Succeeded, Text: answer})
+	}
 	b.running++
 	done := b.done
-	execute(ctx, r, b.Limits.Timeout, func(result Result) { done <- finished{i, result} })
+	execute(callCtx, r, b.Limits.Timeout, func(result Result) { done <- finished{i, result} })
 	if beside == 0 {
 		return b.wait(ctx, 0)
 	}
@@ -151,6 +162,7 @@ func (b *batch) wait(ctx context.Context, n int) (err error) {
 func (b *batch) finish(ctx context.Context, i int, result Result) error {
 	result.Text = strings.ToValidUTF8(text.Cap(result.Text, cmp.Or(b.Limits.Output, defaultOutput)), "\uFFFD")
 	b.results[i] = result
+	b.report(i)
 	end := i + 1
 	if result.Status == Unknown { // the later calls may depend on this one
 		for ; end < len(b.calls); end++ {
@@ -161,4 +173,23 @@ func (b *batch) finish(ctx context.Context, i int, result Result) error {
 		return nil
 	}
 	return b.Journal.Finished(context.WithoutCancel(ctx), b.results[i:end]...)
+}
+
+func (b *batch) observe(ctx context.Context, i int, r *ruling) context.Context {
+	if b.Observe == nil {
+		return ctx
+	}
+	if b.observed == nil {
+		b.observed = map[int]func(Result){}
+	}
+	ctx, b.observed[i] = b.Observe(ctx, r.Request, r.decision)
+	return ctx
+}
+
+// report gives the Observer the result of call i, once.
+func (b *batch) report(i int) {
+	if end := b.observed[i]; end != nil {
+		delete(b.observed, i)
+		end(b.results[i])
+	}
 }

@@ -28,7 +28,7 @@ func (p *panicError) Error() string {
 // execute runs a call on its own goroutine, and calls report exactly once.
 func execute(ctx context.Context, r ruling, timeout time.Duration, report func(Result)) {
 	timeout = cmp.Or(max(r.tool.Timeout, 0), timeout, defaultTimeout)
-	callCtx, cancel := context.WithTimeout(context.WithValue(ctx, callIDKey{}, r.Call.ID), timeout)
+	callCtx, cancel := context.WithTimeout(ctx, timeout)
 
 	var once sync.Once
 	interrupted := func() Result {

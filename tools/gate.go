@@ -22,6 +22,9 @@ type ruling struct {
 	status Status
 	cause  error
 	ask    bool
+
+	decision *Decision // a person's, if there is one
+	resumes  bool      // it is an agent that has started before
 }
 
 // rule takes a call through the allowlist, schema, rating, journal and policy.
@@ -35,12 +38,14 @@ func (b *batch) rule(ctx context.Context, call provider.ToolCall) (ruling, error
 		}
 	}
 	level := r.Assessment.Level
+	r.resumes = past.Started != 0 && r.tool != nil && r.tool.isAgent
 	switch verdict := b.Policy.Decide(level); {
-	case past.Started != 0 && (past.Started != risk.Low || level > risk.Low):
+	case past.Started != 0 && !r.resumes && (past.Started != risk.Low || level > risk.Low):
 		r.status, r.cause = Unknown, errors.New("the call was interrupted")
 	case r.status != "": // check has ruled
 	case verdict == risk.Refuse:
 		r.status, r.cause = Refused, fmt.Errorf("the policy does not allow a call of %v risk%s", level, reasons(r.Assessment))
+	case r.resumes:
 	case past.Decision != nil:
 		r.obey(*past.Decision)
 	case past.Repeats:
@@ -58,10 +63,10 @@ func (b *batch) rule(ctx context.Context, call provider.ToolCall) (ruling, error
 	return r, nil
 }
 
-func (r *ruling) sequential() bool { return r.tool != nil && r.tool.Sequential }
+func (r *ruling) sequential() bool { return r.tool != nil && (r.tool.Sequential || r.tool.isAgent) }
 
 func (r *ruling) obey(d Decision) {
-	r.ask = false
+	r.ask, r.decision = false, &d
 	if d.Allow {
 		return
 	}

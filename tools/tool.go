@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reins/reins/internal/nested"
 	"github.com/reins/reins/internal/schema"
 	"github.com/reins/reins/risk"
 )
@@ -29,6 +30,7 @@ type Tool struct {
 
 	name, description string
 	level             risk.Level
+	isAgent           bool // see package nested
 	schema            *schema.Schema
 	// bind decodes checked arguments, so that a misfit is found before anyone is asked.
 	bind   func(arguments []byte) (action, error)
@@ -73,6 +75,7 @@ func Raw(name, description string, level risk.Level, jsonSchema json.RawMessage,
 
 func newTool[In, Out any](name, description string, level risk.Level, fn func(context.Context, In) (Out, error)) Tool {
 	t := Tool{name: name, description: description, level: level}
+	_, t.isAgent = any((*Out)(nil)).(*nested.Answer)
 	if fn == nil {
 		t.err = errors.New("its function is nil")
 	}
@@ -91,8 +94,11 @@ func newTool[In, Out any](name, description string, level risk.Level, fn func(co
 
 // encode cannot fail, because the tool has run: an error would invite the model to run it again.
 func encode[Out any](out Out) string {
-	if s, ok := any(out).(string); ok {
+	switch s := any(out).(type) {
+	case string:
 		return s
+	case nested.Answer:
+		return string(s)
 	}
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)

@@ -62,10 +62,12 @@ func (s *Store) renewLocks(ctx context.Context) {
 		if len(ids) == 0 {
 			continue
 		}
-		_ = s.persist(ctx, func(ctx context.Context, _ bool) error { // a lock that lapses is found out at its next append
+		round, cancel := context.WithTimeout(ctx, s.timeout/4)         // so that a dead connection costs only one of four chances
+		_ = s.persist(round, func(ctx context.Context, _ bool) error { // a lock that lapses is found out at its next append
 			_, err := s.pool.Exec(ctx, `UPDATE reins_conversations AS c SET expires = now() + $3::interval
 				FROM unnest($1::text[], $2::text[]) AS mine (id, holder) WHERE c.id = mine.id AND c.holder = mine.holder`, ids, holders, s.timeout)
 			return err
 		})
+		cancel()
 	}
 }

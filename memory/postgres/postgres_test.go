@@ -16,6 +16,7 @@ import (
 	"github.com/reins/reins/memory"
 	"github.com/reins/reins/memory/memorytest"
 	"github.com/reins/reins/provider"
+	"github.com/reins/reins/risk"
 )
 
 func open(t testing.TB, db *testkit.Postgres, timeout time.Duration) *Store {
@@ -70,6 +71,22 @@ func TestStore(t *testing.T) {
 		write(t, load(t, s, rest[0].ID), "Anew.")
 		if write(t, stale, "More."); fmt.Sprint(stale.Messages()) != fmt.Sprint([]provider.Message{provider.User("Anew."), provider.User("More.")}) {
 			t.Errorf("got %v", stale.Messages())
+		}
+	})
+	t.Run("StaleDecision", func(t *testing.T) {
+		suspend := func(callID string) *memory.Transcript {
+			transcript := load(t, s, "again")
+			lease, call := testkit.Must(transcript.Acquire(t.Context())), provider.ToolCall{ID: callID, Name: "restart"}
+			defer lease.Release()
+			testkit.Must(0, lease.Append(t.Context(), memory.Record{Kind: memory.KindReply, Message: provider.Message{Role: provider.RoleAssistant, Calls: []provider.ToolCall{call}}},
+				memory.Record{Kind: memory.KindAsked, Call: call, Assessment: risk.Assessment{Level: risk.Medium}}))
+			return transcript
+		}
+		stale := suspend("old")
+		testkit.Must(0, s.Delete(t.Context(), "again"))
+		suspend("new")
+		if err := stale.Decide(t.Context(), "old", memory.Decision{Allow: true}); !errors.Is(err, memory.ErrNotPending) || len(load(t, s, "again").Records()) != 2 {
+			t.Errorf("got %v", err)
 		}
 	})
 	t.Run("Conformance", func(t *testing.T) { memorytest.TestStore(t, s) })

@@ -1,0 +1,98 @@
+package memory
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/reins/reins/risk"
+)
+
+// Within returns the lease on the conversation that an agent has while it serves one
+// of l's calls, which has started and has no result. Its records have that call as
+// their Parent. It ends with l, and is not released.
+func (l *Lease) Within(callID string) (*Lease, error) {
+	l.t.mu.Lock()
+	defer l.t.mu.Unlock()
+	if c := l.state().open(callID); c == nil || c.started == 0 {
+		return nil, fmt.Errorf("memory: no running call has the id %q", callID)
+	}
+	return &Lease{t: l.t, hold: l.hold, parent: callID}, nil
+}
+
+// state is that of the lease's conversation, which is empty once its call has ended.
+func (l *Lease) state() *state {
+	if s := l.t.state.within(l.parent); s != nil {
+		return s
+	}
+	return new(state)
+}
+
+// openCalls yields the calls that have no result with their conversations, each followed by those made within it.
+func (s *state) openCalls() iter.Seq2[*state, *call] {
+	return func(yield func(*state, *call) bool) { s.walk(yield) }
+}
+
+func (s *state) walk(yield func(*state, *call) bool) bool {
+	for i := range s.batch {
+		if c := &s.batch[i]; !c.settled && (!yield(s, c) || c.inner != nil && !c.inner.walk(yield)) {
+			return false
+		}
+	}
+	return true
+}
+
+// find is open for a call at any depth.
+func (s *state) find(id string) (*state, *call) {
+	if c := s.open(id); c != nil {
+		return s, c
+	}
+	for in, c := range s.openCalls() {
+		if c.ID == id {
+			return in, c
+		}
+	}
+	return nil, nil
+}
+
+// within returns the conversation of the running call with this id, s for "", or nil.
+func (s *state) within(id string) *state {
+	if id == "" {
+		return s
+	}
+	outer, c := s.find(id)
+	if c == nil || c.started == 0 {
+		return nil
+	}
+	if c.inner == nil {
+		c.inner = &state{outer: outer, parent: id}
+	}
+	return c.inner
+}
+
+// top is the transcript's own conversation.
+func (s *state) top() *state {
+	for s.outer != nil {
+		s = s.outer
+	}
+	return s
+}
+
+// noteEffect keeps the calls that s serves from passing as not run, once something within them may have changed the world.
+func (s *state) noteEffect() {
+	for ; s.outer != nil; s = s.outer {
+		s.outer.messages[s.outer.slots[s.parent]].Text = interrupted
+	}
+}
+
+// leave remembers the calls that were running within a call that has ended.
+func (s *state) leave(c *call) {
+	if c.inner == nil {
+		return
+	}
+	for _, left := range c.inner.openCalls() {
+		if left.started > risk.Low {
+			s.top().noteUnknown(left)
+		}
+	}
+	c.inner = nil
+}
