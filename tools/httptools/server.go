@@ -10,24 +10,19 @@
 package httptools
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
-	"time"
 
-	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/internal/schema"
 	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/internal/toolserver"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
 	"github.com/reins/reins/tools"
@@ -52,46 +47,22 @@ type Server struct {
 // Listen binds addr, which needs a Token unless it is a loopback address. An
 // address with no host, such as ":1337", is loopback.
 func (s *Server) Listen(addr string) (net.Listener, error) {
-	host, port, err := net.SplitHostPort(text.Trim(addr))
+	l, err := toolserver.Listen(addr, s.Token)
 	if err != nil {
 		return nil, fmt.Errorf("httptools: %w", err)
 	}
-	addr = net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
-	if !isLoopback(addr) && text.Trim(s.Token) == "" {
-		return nil, fmt.Errorf("httptools: %s is open to other machines, so it needs a Token", addr)
-	}
-	return net.Listen("tcp", addr)
+	return l, nil
 }
 
 // Serve answers on l until ctx ends, which also cancels the calls that are running.
 // It is plain HTTP: beyond this machine, wrap l with [crypto/tls.NewListener].
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
-	server := &http.Server{
-		Handler: s, BaseContext: func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(l) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	closing, stop := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer stop()
-	if server.Shutdown(closing) != nil {
-		return server.Close()
-	}
-	return nil
+	return toolserver.Serve(ctx, l, s)
 }
-
-func isLoopback(hostPort string) bool { return httpapi.IsLoopback(&url.URL{Host: hostPort}) }
 
 // ServeHTTP answers a request for /tools or below.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
-	if code, why := s.admit(r); code != 0 {
+	if code, why := toolserver.Admit(w, r, s.Token); code != 0 {
 		fail(w, code, tools.Refused, why)
 		return
 	}
@@ -108,23 +79,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		w.Header().Set("Allow", http.MethodPost)
 		fail(w, http.StatusMethodNotAllowed, tools.Refused, "call this tool with POST; GET is for low tools")
-	}
-}
-
-// admit returns the status and reason for turning a request away, or zero.
-func (s *Server) admit(r *http.Request) (code int, why string) {
-	token := text.Trim(s.Token)
-	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	want, got := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(strings.TrimSpace(given)))
-	switch site := r.Header.Get("Sec-Fetch-Site"); {
-	case site != "" && site != "none", r.Header["Origin"] != nil, r.Header["Referer"] != nil:
-		return http.StatusForbidden, "requests from web pages are refused"
-	case token == "" && (!isLoopback(r.RemoteAddr) || !isLoopback(r.Host)): // the host, against DNS rebinding
-		return http.StatusForbidden, "without a token, only requests from and to localhost are served"
-	case token != "" && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(want[:], got[:]) == 0):
-		return http.StatusUnauthorized, "the bearer token is missing or wrong"
-	default:
-		return 0, ""
 	}
 }
 
@@ -153,7 +107,7 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request, name string) {
 	} else if given := r.Header.Get(levelHeader); given != "" && most.UnmarshalText([]byte(given)) != nil {
 		most = risk.Nothing
 	}
-	opts := &tools.Options{Policy: upTo(s.Policy, most), Approve: s.Approve, Limits: s.Limits}
+	opts := &tools.Options{Policy: toolserver.UpTo(s.Policy, most), Approve: s.Approve, Limits: s.Limits}
 	results, _ := s.Tools.Dispatch(r.Context(), []provider.ToolCall{{ID: "call_" + rand.Text(), Name: name, Arguments: arguments}}, opts)
 	if result := results[0]; result.Status != tools.Succeeded {
 		cause, _, _ := strings.Cut(result.Err.Error(), "\ngoroutine ") // a panic's stack stays here
@@ -161,20 +115,6 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request, name string) {
 		return
 	}
 	writeResult(w, results[0].Text)
-}
-
-// upTo returns p, refusing any call that a rating raises above most.
-func upTo(p risk.Policy, most risk.Level) risk.Policy {
-	capped := risk.Policy{Run: risk.Nothing, Ask: risk.Nothing}
-	for level := risk.Low; level <= most; level++ {
-		switch p.Decide(level) {
-		case risk.Run:
-			capped.Run = level
-		case risk.Ask:
-			capped.Ask = level
-		}
-	}
-	return capped
 }
 
 func readArguments(w http.ResponseWriter, r *http.Request) (_ string, code int, _ error) {
