@@ -9,6 +9,8 @@
 //   - [github.com/reins/reins/tools/shell]: a tool that runs rated commands.
 //   - [github.com/reins/reins/harness/copilot]: plain language to a rated command.
 //   - [github.com/reins/reins/tools/httptools]: tools served and used over HTTP.
+//   - [github.com/reins/reins/tools/mcp]: tools served and used over MCP.
+//   - [github.com/reins/reins/harness/otel]: OpenTelemetry spans and metrics.
 //   - [github.com/reins/reins/risk]: levels, the policy that says what may run, and the classifier of shell commands.
 //   - [github.com/reins/reins/memory]: the transcript, in memory or in a file.
 //   - [github.com/reins/reins/memory/postgres]: transcripts that many replicas share.

@@ -81,12 +81,15 @@ def main():
     parser.add_argument("--runtime", default=RUNTIMES[0], choices=RUNTIMES, help="the Foundry Local runtime's version")
     parser.add_argument("--isolate", action="store_true", help="fail unless the runtime can be kept off the network")
     parser.add_argument("--test", action="store_true", help="run the tests that need a real model, not an example")
+    parser.add_argument("--program", type=Path, help="run your own program, which reads REINS_BASE_URL and REINS_MODEL")
     parser.add_argument("example", nargs="?", default="toolcall", choices=examples, help="default: toolcall",
                         type=lambda name: Path(name.strip().lower()).as_posix().removeprefix("examples/"))
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed to the example")
     if not (3, 11) <= sys.version_info < (3, 15):
         sys.exit("The Foundry Local runtime needs Python 3.11 to 3.14; this is " + sys.version.split()[0] + ".")
     args = parser.parse_args()
+    if args.program and not args.program.is_file():
+        parser.error(f"--program: {args.program} is not a file")
     if not shutil.which("go"):
         sys.exit("Go is missing. Install Go 1.26 or later from https://go.dev/dl/.")
 
@@ -95,10 +98,11 @@ def main():
     python = install_runtime(args.runtime)
     model = install_model(python, cache_folder() / "models", [args.model] if args.model else MODELS)
     with tempfile.TemporaryDirectory(prefix="reins-") as build:
-        name = "internal/localmodel" if args.test else args.example
-        say(f"Building examples/{name} (a few minutes the first time)...")
-        program = Path(build, "example.exe")
-        step(["go", *(["test", "-c"] if args.test else ["build"]), "-o", program, "./" + name], "The build failed.", cwd=EXAMPLES)
+        program = (args.program or Path(build, "example.exe")).absolute()
+        if not args.program:
+            name = "internal/localmodel" if args.test else args.example
+            say(f"Building examples/{name} (a few minutes the first time)...")
+            step(["go", *(["test", "-c"] if args.test else ["build"]), "-o", program, "./" + name], "The build failed.", cwd=EXAMPLES)
         say("Starting Foundry Local...")
         arguments = ["-test.v", "-real"] if args.test else []
         with subprocess.Popen([*prefix, python, HELPERS / "serve.py", model, program, *arguments, *args.arguments]) as server:
