@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"github.com/reins/reins/internal/text"
@@ -12,6 +13,7 @@ import (
 	"github.com/reins/reins/provider"
 )
 
+// generate gets one reply, sending less after each overflow.
 func (r *run) generate(ctx context.Context, at memory.Position) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -19,50 +21,88 @@ func (r *run) generate(ctx context.Context, at memory.Position) error {
 	if err := r.checkLimits(); err != nil {
 		return err
 	}
-	req := r.request(at)
-	if err := r.fit(ctx, at, req); err != nil {
-		return err
+	s := r.newStep(at)
+	for {
+		req := r.request(at)
+		if err := s.fit(ctx, req); err != nil {
+			return s.fail(ctx, err)
+		}
+		if forward := req.OnDelta; forward != nil && s.moved() {
+			req.OnDelta = func(d provider.Delta) {
+				s.announce(ctx)
+				forward(d)
+			}
+		}
+		r.result.Steps++
+		resp, err := r.agent.Provider.Generate(ctx, req)
+		if err == nil {
+			return s.reply(ctx, req, resp)
+		}
+		failed := r.count(err)
+		if failed != nil && failed.Is(provider.ErrFiltered) && failed.Param == provider.ParamPrompt {
+			return errors.Join(err, s.block(ctx))
+		}
+		if failed == nil || !s.learn(req, failed) || r.streamed || s.overflows > 2*lastResort {
+			return s.fail(ctx, err)
+		}
+		if err := ctx.Err(); err != nil {
+			return s.fail(ctx, err)
+		}
 	}
-	r.result.Steps++
-	resp, err := r.agent.Provider.Generate(ctx, req)
-	if err != nil {
-		return r.afterFailure(ctx, req, err)
-	}
+}
+
+func (s *step) reply(ctx context.Context, req *provider.Request, resp *provider.Response) error {
 	if resp == nil || text.Trim(resp.Message.Text) == "" && len(resp.Message.Calls) == 0 {
 		return &provider.Error{Kind: provider.ErrBadReply, Message: "the provider returned neither text nor calls"}
 	}
-	r.result.Usage = r.result.Usage.Add(resp.Usage)
+	s.result.Usage = s.result.Usage.Add(resp.Usage)
 	for _, warning := range resp.Warnings {
-		r.warn(ctx, warning)
+		s.warn(ctx, warning)
 	}
-	r.log(ctx, slog.LevelDebug, "model replied", slog.Int("step", r.result.Steps),
+	s.log(ctx, slog.LevelDebug, "model replied", slog.Int("step", s.result.Steps),
 		slog.Int("calls", len(resp.Message.Calls)), slog.Int("tokens", resp.Usage.Total()))
 
 	reply := memory.Record{Kind: memory.KindReply, Message: resp.Message, Model: resp.Model, Usage: resp.Usage, Sent: window.Size(req)}
 	reply.Message.Role = provider.RoleAssistant
-	records := append(r.reported(resp), reply)
-	r.overflows, r.overflow, r.overflowed = 0, nil, window.Gauge{}
 	// A whole reply has been paid for, so it is kept even after a cancel.
-	return r.lease.Append(context.WithoutCancel(ctx), records...)
-}
-
-// afterFailure returns nil if the step can be tried again with a smaller request.
-func (r *run) afterFailure(ctx context.Context, req *provider.Request, err error) error {
-	failed := r.count(err)
-	if failed == nil {
+	if err := s.store(ctx, s.proven(resp, reply.Sent), reply); err != nil {
 		return err
 	}
-	if failed.Is(provider.ErrFiltered) && failed.Param == provider.ParamPrompt {
-		return errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindBlocked}))
+	s.announce(ctx)
+	return nil
+}
+
+// block notes a filter's refusal. The move is stored too, since its summary may be what is withheld next.
+func (s *step) block(ctx context.Context) error {
+	s.window.Cuts = maps.Clone(s.at.Window.Cuts) // a new one may be of a question that is withheld
+	maps.DeleteFunc(s.window.Cuts, func(index, _ int) bool { return index < s.window.From })
+	if err := s.store(ctx, s.window, memory.Record{Kind: memory.KindBlocked}); err != nil {
+		return err
 	}
-	retry, unrecorded := r.learn(ctx, req, failed)
-	if retry {
-		return nil
+	s.announce(ctx)
+	return nil
+}
+
+// fail returns err. Of the step, it keeps only a size that the server has shown.
+func (s *step) fail(ctx context.Context, err error) error {
+	w := s.at.Window
+	if s.stated == 0 || s.stated == w.Tokens {
+		return err
 	}
-	if unrecorded != nil {
+	w.Tokens = s.stated
+	if unrecorded := s.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindWindow, Window: w}); unrecorded != nil {
 		return errors.Join(err, unrecorded)
 	}
 	return err
+}
+
+// store appends a record, after w if that is new.
+func (s *step) store(ctx context.Context, w memory.Window, record memory.Record) error {
+	ctx = context.WithoutCancel(ctx)
+	if stored := s.at.Window; w.Tokens == stored.Tokens && w.Setting == stored.Setting && sameView(w, stored) {
+		return s.lease.Append(ctx, record)
+	}
+	return s.lease.Append(ctx, memory.Record{Kind: memory.KindWindow, Window: w}, record)
 }
 
 // count adds what a failed request cost, and returns its error if it is the provider's.

@@ -12,13 +12,14 @@ import (
 type Window struct {
 	// Tokens is the size of the model's window, as its provider or an overflow showed, or zero.
 	Tokens int
-	// Setting is the size that the agent was given when that was learnt.
+	// Setting is the size that the agent or the provider gave when that was learnt.
 	Setting int
 
 	// From is the index of the first message that is sent, and Summary stands for those before.
 	From    int
 	Summary string
-	// Cuts has, by a result's index, the bytes of it that are sent.
+	// Cuts has, by a result's index, the bytes of it that are sent, and zero
+	// for an unanswered question that is left out.
 	Cuts map[int]int
 }
 
@@ -34,9 +35,15 @@ func (w Window) View(messages []provider.Message) []provider.Message {
 	offset := len(view) - w.From
 	view = append(slices.Grow(view, len(messages)-w.From), messages[w.From:]...)
 	for index, size := range w.Cuts {
-		view[offset+index].Text = text.Cap(messages[index].Text, size)
+		switch {
+		case index >= len(messages): // withheld since
+		case messages[index].Role == provider.RoleUser:
+			view[offset+index].Role = ""
+		default:
+			view[offset+index].Text = text.Cap(messages[index].Text, size)
+		}
 	}
-	return view
+	return slices.DeleteFunc(view, func(m provider.Message) bool { return m.Role == "" })
 }
 
 func (s *state) move(w Window) error {
@@ -44,7 +51,11 @@ func (s *state) move(w Window) error {
 		return errors.New("it does not begin with an exchange")
 	}
 	for index, size := range w.Cuts {
-		if index < w.From || index >= len(s.messages) || s.messages[index].Role != provider.RoleTool || size < 0 {
+		if index < w.From || index >= len(s.messages) || size < 0 {
+			return errors.New("it cuts what is not in it")
+		}
+		role := s.messages[index].Role
+		if leftOut := role == provider.RoleUser && size == 0 && index < len(s.messages)-1; role != provider.RoleTool && !leftOut {
 			return errors.New("it cuts what is not a result")
 		}
 	}
