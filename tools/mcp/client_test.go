@@ -170,6 +170,17 @@ func TestFailedCalls(t *testing.T) {
 	}
 }
 
+func TestChangedToolIsNotCalledAgain(t *testing.T) {
+	version := func(extra string) http.Handler {
+		tool := tools.Raw("do", "", risk.Low, json.RawMessage(`{"type":"object","properties":{"a":{"type":"string"`+extra+`}}}`),
+			func(context.Context, json.RawMessage) (string, error) { return "ran", nil })
+		return testkit.Must((&mcp.Server{Tools: testkit.Must(tools.NewRegistry(tool))}).Handler(t.Context()))
+	}
+	before, after := version(""), version(`,"x-mcp-header":"A"`)
+	reg := everyTool(t, connect(t, testkit.Serve(t, testkit.InTurn(before, before, after))), risk.Low)
+	expect(t, dispatch(t.Context(), reg, "do", `{"a":"b"}`), tools.Failed, "header")
+}
+
 func TestServerGone(t *testing.T) {
 	server := httptest.NewUnstartedServer(fake(oneTool, nil))
 	server.Config.SetKeepAlivesEnabled(false)

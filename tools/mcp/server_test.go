@@ -78,7 +78,7 @@ func TestHandlerGuards(t *testing.T) {
 		"wrong token":     {token, "127.0.0.1:9", "localhost", "Authorization", "Bearer other", http.StatusUnauthorized},
 		"token":           {token, "192.0.2.1:9", "example.test", "Authorization", "Bearer " + token, http.StatusOK},
 	} {
-		r, w := httptest.NewRequest(http.MethodPost, "/mcp", strings.NewReader(hello)), httptest.NewRecorder()
+		r, w := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/mcp", strings.NewReader(hello)), httptest.NewRecorder()
 		r.RemoteAddr, r.Host = tt.from, tt.host
 		r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, tt.header: {tt.value}}
 		testkit.Must((&mcp.Server{Token: tt.token}).Handler(t.Context())).ServeHTTP(w, r)
