@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/jsonrepair"
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/schema"
 	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
@@ -118,6 +119,6 @@ func (r *run) correct(ctx context.Context, problem error) error {
 		return fmt.Errorf("%w: %w", ErrInvalidAnswer, problem)
 	}
 	r.answer.corrected = true
-	return r.lease.Append(ctx, memory.Record{Kind: memory.KindCorrection, Message: provider.User(
+	return r.lease.Append(ctx, ledger.Record{Kind: ledger.KindCorrection, Message: provider.User(
 		fmt.Sprintf("That answer was not accepted: %v\nAnswer again with only the corrected JSON object.", problem))})
 }

@@ -65,7 +65,8 @@ func TestInnerApprovalSuspendsTheParentAcrossRestarts(t *testing.T) {
 	if got := w.lastSent(); got != "Go.\nWrote b and c." {
 		t.Errorf("the parent saw %q", got)
 	}
-	if first := helper.Provider.(*providertest.Script).Requests()[0].Messages; len(first) != 1 || first[0].Text != "Do it." {
+	script, _ := helper.Provider.(*providertest.Script)
+	if first := script.Requests()[0].Messages; len(first) != 1 || first[0].Text != "Do it." {
 		t.Errorf("the helper saw %+v", first)
 	}
 	// Both scripts begin with the same call id.

@@ -7,14 +7,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/internal/window"
-	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
 )
 
 // generate gets one reply, sending less after each overflow.
-func (r *run) generate(ctx context.Context, at memory.Position) error {
+func (r *run) generate(ctx context.Context, at ledger.Position) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *step) reply(ctx context.Context, req *provider.Request, resp *provider.
 	s.log(ctx, slog.LevelDebug, "model replied", slog.Int("step", s.result.Steps),
 		slog.Int("calls", len(resp.Message.Calls)), slog.Int("tokens", resp.Usage.Total()))
 
-	reply := memory.Record{Kind: memory.KindReply, Message: resp.Message, Model: resp.Model, Usage: resp.Usage, Sent: window.Size(req)}
+	reply := ledger.Record{Kind: ledger.KindReply, Message: resp.Message, Model: resp.Model, Usage: resp.Usage, Sent: window.Size(req)}
 	reply.Message.Role = provider.RoleAssistant
 	// A whole reply has been paid for, so it is kept even after a cancel.
 	if err := s.store(ctx, s.proven(resp, reply.Sent), reply); err != nil {
@@ -76,7 +76,7 @@ func (s *step) reply(ctx context.Context, req *provider.Request, resp *provider.
 func (s *step) block(ctx context.Context) error {
 	s.window.Cuts = maps.Clone(s.at.Window.Cuts) // a new one may be of a question that is withheld
 	maps.DeleteFunc(s.window.Cuts, func(index, _ int) bool { return index < s.window.From })
-	if err := s.store(ctx, s.window, memory.Record{Kind: memory.KindBlocked}); err != nil {
+	if err := s.store(ctx, s.window, ledger.Record{Kind: ledger.KindBlocked}); err != nil {
 		return err
 	}
 	s.announce(ctx)
@@ -90,19 +90,19 @@ func (s *step) fail(ctx context.Context, err error) error {
 		return err
 	}
 	w.Tokens = s.stated
-	if unrecorded := s.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindWindow, Window: w}); unrecorded != nil {
+	if unrecorded := s.lease.Append(context.WithoutCancel(ctx), ledger.Record{Kind: ledger.KindWindow, Window: w}); unrecorded != nil {
 		return errors.Join(err, unrecorded)
 	}
 	return err
 }
 
 // store appends a record, after w if that is new.
-func (s *step) store(ctx context.Context, w memory.Window, record memory.Record) error {
+func (s *step) store(ctx context.Context, w ledger.Window, record ledger.Record) error {
 	ctx = context.WithoutCancel(ctx)
 	if stored := s.at.Window; w.Tokens == stored.Tokens && w.Setting == stored.Setting && sameView(w, stored) {
 		return s.lease.Append(ctx, record)
 	}
-	return s.lease.Append(ctx, memory.Record{Kind: memory.KindWindow, Window: w}, record)
+	return s.lease.Append(ctx, ledger.Record{Kind: ledger.KindWindow, Window: w}, record)
 }
 
 // count adds what a failed request cost, and returns its error if it is the provider's.
@@ -121,7 +121,7 @@ func (r *run) warn(ctx context.Context, warning string) {
 	}
 }
 
-func (r *run) request(at memory.Position) *provider.Request {
+func (r *run) request(at ledger.Position) *provider.Request {
 	a := r.agent
 	req := &provider.Request{
 		System: a.System, Tools: a.Tools.List(),

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/reins/reins/memory"
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/tools"
 )
 
@@ -16,11 +16,11 @@ func (j journal) Recall(_ context.Context, req tools.Request) (tools.History, er
 }
 
 func (j journal) Asked(ctx context.Context, req tools.Request) error {
-	return j.lease.Append(ctx, memory.Record{Kind: memory.KindAsked, Call: req.Call, Assessment: req.Assessment})
+	return j.lease.Append(ctx, ledger.Record{Kind: ledger.KindAsked, Call: req.Call, Assessment: req.Assessment})
 }
 
 func (j journal) Decided(ctx context.Context, req tools.Request, d tools.Decision) error {
-	return j.lease.Append(ctx, memory.Record{Kind: memory.KindDecided, Call: req.Call, Assessment: req.Assessment, Decision: d})
+	return j.lease.Append(ctx, ledger.Record{Kind: ledger.KindDecided, Call: req.Call, Assessment: req.Assessment, Decision: d})
 }
 
 func (j journal) Started(ctx context.Context, req tools.Request) error {
@@ -28,13 +28,13 @@ func (j journal) Started(ctx context.Context, req tools.Request) error {
 		// First, so that a break here cancels ctx and the call never starts.
 		j.emit(ToolStarting{req.Call, req.Assessment})
 	}
-	return j.lease.Append(ctx, memory.Record{Kind: memory.KindStarted, Call: req.Call, Assessment: req.Assessment})
+	return j.lease.Append(ctx, ledger.Record{Kind: ledger.KindStarted, Call: req.Call, Assessment: req.Assessment})
 }
 
 func (j journal) Finished(ctx context.Context, results ...tools.Result) error {
-	records := make([]memory.Record, len(results))
+	records := make([]ledger.Record, len(results))
 	for i, result := range results {
-		records[i] = memory.Record{Kind: memory.KindResult, Message: result.Message(), Unknown: result.Status == tools.Unknown}
+		records[i] = ledger.Record{Kind: ledger.KindResult, Message: result.Message(), Unknown: result.Status == tools.Unknown}
 	}
 	if err := j.lease.Append(ctx, records...); err != nil {
 		return err

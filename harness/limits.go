@@ -19,7 +19,8 @@ var (
 
 // Limits bound one run. A zero field takes its default.
 type Limits struct {
-	// Steps is the most requests to the model. The default is 100.
+	// Steps is the most requests to the model. The default is 100. A request that
+	// overflows the window is still sent again with less.
 	Steps int
 	// Tokens is a budget of input plus output, as the server counts them. No
 	// request starts once it is spent. The default is no budget.

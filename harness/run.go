@@ -9,8 +9,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/text"
-	"github.com/reins/reins/internal/window"
 	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/tools"
@@ -22,17 +22,11 @@ type run struct {
 	emit   func(Event)  // set by Stream
 	answer *typedAnswer // set by Ask
 
-	lease    *memory.Lease
+	lease    *ledger.Lease
 	result   Result
 	repeats  repeats
 	streamed bool // the last reply's text went out as deltas
 	toolsOff bool // the last request forbade calls
-
-	// Since the last reply: how many requests overflowed, and the last one's error, count and output limit.
-	overflows     int
-	overflow      error
-	overflowed    window.Gauge
-	overflowLimit int
 }
 
 func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Message) (*Result, error) {
@@ -56,7 +50,7 @@ func (r *run) holding(ctx context.Context, t *memory.Transcript, work func() err
 	if t == nil {
 		return errors.New("harness: the transcript is nil; use memory.New")
 	}
-	if r.lease, err = t.Acquire(ctx); err != nil {
+	if r.lease, err = (*ledger.Transcript)(t).Acquire(ctx); err != nil {
 		return err
 	}
 	defer r.lease.Release()
@@ -76,14 +70,14 @@ func (r *run) accept(ctx context.Context, input []provider.Message) error {
 	if len(input) == 0 || r.retries(at, input) {
 		return nil
 	}
-	records := make([]memory.Record, len(input))
+	records := make([]ledger.Record, len(input))
 	for i, m := range input {
-		records[i] = memory.Record{Kind: memory.KindInput, Message: m}
+		records[i] = ledger.Record{Kind: ledger.KindInput, Message: m}
 	}
 	switch {
 	case at.Waiting:
 		return ErrNeedsApproval
-	case at.Last == memory.KindDecided:
+	case at.Last == ledger.KindDecided:
 		if err := r.dispatch(ctx, at.Open); err != nil {
 			return err
 		}
@@ -92,8 +86,8 @@ func (r *run) accept(ctx context.Context, input []provider.Message) error {
 }
 
 // retries reports whether input is that of a run that did not reach an acceptable answer.
-func (r *run) retries(at memory.Position, input []provider.Message) bool {
-	if at.Last == memory.KindBlocked || at.InputEnd < len(input) || !slices.EqualFunc(input, at.Messages[at.InputEnd-len(input):at.InputEnd], sameInput) {
+func (r *run) retries(at ledger.Position, input []provider.Message) bool {
+	if at.Last == ledger.KindBlocked || at.InputEnd < len(input) || !slices.EqualFunc(input, at.Messages[at.InputEnd-len(input):at.InputEnd], sameInput) {
 		return false
 	}
 	return !answered(at) || r.answer != nil && r.answer.read(at.Messages[len(at.Messages)-1].Text) != nil
@@ -115,7 +109,7 @@ func sameText(a, b string) bool {
 }
 
 // answered reports whether the model has the last word. A message with calls never does: their results follow it.
-func answered(at memory.Position) bool {
+func answered(at ledger.Position) bool {
 	return len(at.Messages) > 0 && at.Messages[len(at.Messages)-1].Role == provider.RoleAssistant
 }
 
@@ -160,8 +154,8 @@ func (r *run) dispatch(ctx context.Context, calls []provider.ToolCall) error {
 	}
 	results, err := offered.Dispatch(context.WithValue(ctx, runKey{}, r), calls, &opts)
 	r.repeats.add(results)
-	if ctx.Err() != nil && r.lease.Position().Last == memory.KindDecided { // or new input would take the decision as fresh
-		err = errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), memory.Record{Kind: memory.KindCancelled}))
+	if ctx.Err() != nil && r.lease.Position().Last == ledger.KindDecided { // or new input would take the decision as fresh
+		err = errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), ledger.Record{Kind: ledger.KindCancelled}))
 	}
 	return err
 }

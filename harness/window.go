@@ -7,8 +7,8 @@ import (
 	"log/slog"
 	"maps"
 
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/window"
-	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
 )
 
@@ -38,8 +38,8 @@ const (
 // so a request that fails anyway costs the conversation nothing.
 type step struct {
 	*run
-	at     memory.Position // as stored
-	window memory.Window   // as sent
+	at     ledger.Position // as stored
+	window ledger.Window   // as sent
 	gauge  window.Gauge
 	size   int // of the window, in tokens, or zero
 
@@ -58,7 +58,7 @@ type refusal struct {
 	size, from, limit int
 }
 
-func (r *run) newStep(at memory.Position) step {
+func (r *run) newStep(at ledger.Position) step {
 	return step{run: r, at: at, window: at.Window, gauge: window.Gauge{Size: at.Sent, Tokens: at.Counted}, size: smaller(r.agent.Window.Tokens, at.Window.Tokens)}
 }
 
@@ -197,7 +197,7 @@ func (s *step) tooLong(input int) error {
 
 func (s *step) moved() bool { return !sameView(s.window, s.at.Window) }
 
-func sameView(a, b memory.Window) bool {
+func sameView(a, b ledger.Window) bool {
 	return a.From == b.From && a.Summary == b.Summary && maps.Equal(a.Cuts, b.Cuts)
 }
 

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/testkit"
 	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
@@ -67,9 +68,9 @@ func pictures(n int) provider.Message {
 	return m
 }
 
-func storedWindow(transcript *memory.Transcript) (w memory.Window) {
-	for _, r := range transcript.Records() {
-		if r.Kind == memory.KindWindow {
+func storedWindow(transcript *memory.Transcript) (w ledger.Window) {
+	for _, r := range (*ledger.Transcript)(transcript).Records() {
+		if r.Kind == ledger.KindWindow {
 			w = r.Window
 		}
 	}

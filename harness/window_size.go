@@ -3,8 +3,8 @@ package harness
 import (
 	"cmp"
 
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/window"
-	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
 )
 
@@ -42,7 +42,7 @@ func filledWindow(u provider.Usage, limit int) bool {
 }
 
 // proven returns the window to store with a reply to a request of this size.
-func (s *step) proven(resp *provider.Response, sent int) memory.Window {
+func (s *step) proven(resp *provider.Response, sent int) ledger.Window {
 	w, setting := s.window, s.agent.Window.Tokens
 	// A server may enforce less than it advertises, so only a change in that undoes what an overflow taught.
 	given, accepted := smaller(setting, resp.ContextWindow), resp.Usage.Input

@@ -31,3 +31,21 @@ func ExampleOpen() {
 	// 2 <nil>
 	// 4 <nil>
 }
+
+func Example() {
+	agent := &harness.Agent{Provider: providertest.NewScript(providertest.Say("Brussels."), providertest.Say("Paris."))}
+	transcript := memory.New()
+	for _, question := range []string{"Capital of Belgium?", "And of France?"} {
+		if _, err := agent.Run(context.Background(), transcript, provider.User(question)); err != nil {
+			panic(err)
+		}
+	}
+	for _, record := range transcript.Records() {
+		fmt.Println(record.Kind, record.Message.Text)
+	}
+	// Output:
+	// input Capital of Belgium?
+	// reply Brussels.
+	// input And of France?
+	// reply Paris.
+}

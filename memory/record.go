@@ -1,61 +1,51 @@
 package memory
 
 import (
-	"maps"
-	"slices"
 	"time"
 
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
 )
 
-// Kind is what a [Record] tells.
+// Kind is what a [Record] tells. Later versions may add more.
 type Kind string
 
 // The kinds of record, and the fields that each one uses.
 const (
-	KindInput      Kind = "input"      // Message: from the caller
-	KindReply      Kind = "reply"      // Message, Model, Usage, Sent: from the model
-	KindCorrection Kind = "correction" // Message: the harness told the model to mend its answer
-	KindAsked      Kind = "asked"      // Call, Assessment: the call waits for a person
-	KindDecided    Kind = "decided"    // Call, Assessment, Decision: the person answered
-	KindStarted    Kind = "started"    // Call, Assessment: the tool is about to run
-	KindResult     Kind = "result"     // Message, Unknown: the call is over
-	KindCancelled  Kind = "cancelled"  // the run was cancelled between a decision and its call
-	KindBlocked    Kind = "blocked"    // a content filter refused the request
-	KindWindow     Kind = "window"     // Window: what the model is sent from now on
+	KindInput      = Kind(ledger.KindInput)      // Message: from the caller
+	KindReply      = Kind(ledger.KindReply)      // Message, Model, Usage: from the model
+	KindCorrection = Kind(ledger.KindCorrection) // Message: the harness told the model to mend its answer
+	KindAsked      = Kind(ledger.KindAsked)      // Call, Assessment: the call waits for a person
+	KindDecided    = Kind(ledger.KindDecided)    // Call, Assessment, Decision: the person answered
+	KindStarted    = Kind(ledger.KindStarted)    // Call, Assessment: the tool is about to run
+	KindResult     = Kind(ledger.KindResult)     // Message, Unknown: the call is over
+	KindCancelled  = Kind(ledger.KindCancelled)  // the run was cancelled between a decision and its call
+	KindBlocked    = Kind(ledger.KindBlocked)    // a content filter refused the request
+	KindWindow     = Kind(ledger.KindWindow)     // Summary: the model's window was moved or measured
 )
 
-// Record is one entry of a transcript.
+// Record is one entry of a transcript's audit log.
 type Record struct {
 	Kind       Kind
-	Time       time.Time // set when it is appended
-	Parent     string    // for an agent used as a tool, the id of the call that it serves; set when it is appended
+	Time       time.Time
+	Parent     string // for an agent used as a tool, the id of the call that it serves
 	Message    provider.Message
 	Model      string
 	Usage      provider.Usage
-	Sent       int // the request's size, in about its bytes, by which later requests' tokens are estimated
-	Window     Window
 	Call       provider.ToolCall // with its arguments as checked
 	Assessment risk.Assessment
 	Decision   Decision
-	Unknown    bool // the call may or may not have taken effect
+	Unknown    bool   // the call may or may not have taken effect
+	Summary    string // stands for the messages that have left the window
 }
 
-func (r Record) clone() Record {
-	r.Message = r.Message.Clone()
-	r.Assessment.Findings = slices.Clone(r.Assessment.Findings)
-	r.Window.Cuts = maps.Clone(r.Window.Cuts)
-	return r
-}
-
-// Decision is a person's answer about a [Pending] call: Allow, and for the
-// record By and Reason. The zero Decision denies.
-type Decision = risk.Decision
-
-// Pending is a call that waits for a person. Its arguments are exactly what the
-// tool will receive.
-type Pending struct {
-	Call       provider.ToolCall
-	Assessment risk.Assessment
+// Records returns a copy of everything that happened, oldest first.
+func (t *Transcript) Records() []Record {
+	kept := t.ledger().Records()
+	records := make([]Record, len(kept))
+	for i, r := range kept {
+		records[i] = Record{Kind(r.Kind), r.Time, r.Parent, r.Message, r.Model, r.Usage, r.Call, r.Assessment, r.Decision, r.Unknown, r.Window.Summary}
+	}
+	return records
 }

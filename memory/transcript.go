@@ -2,198 +2,77 @@
 // records that is the model's memory, the checkpoint of a run and its audit log.
 //
 // [New] keeps one in memory, [Open] in a file, and [Load] in a [Store] that many
-// processes share.
+// processes share. A harness.Agent adds to it.
 package memory
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"sync"
-	"time"
 
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/provider"
+	"github.com/reins/reins/risk"
 )
 
 // The errors of a [Transcript].
 var (
-	ErrBusy       = errors.New("memory: another run is using the transcript")
-	ErrClosed     = errors.New("memory: the transcript is closed")
-	ErrNotPending = errors.New("memory: the call is not waiting for a decision")
-	// ErrDamaged means that what was stored is not a transcript that this version can read. It is left as it is.
-	ErrDamaged = errors.New("memory: the transcript cannot be read")
+	ErrBusy       = ledger.ErrBusy       // another run or process is using it
+	ErrClosed     = ledger.ErrClosed     // it was closed
+	ErrNotPending = ledger.ErrNotPending // the call is not waiting for a decision
+	ErrDamaged    = ledger.ErrDamaged    // this version cannot read what was stored, and leaves it as it is
 )
 
 // Transcript is one conversation. Its methods are safe for concurrent use, and
 // one run at a time may add to it.
-type Transcript struct {
-	mu      sync.Mutex
-	entries []*entry
-	state   state // always what replaying entries gives
-	hold    *hold // of the run that has the lease
-	closed  bool
+type Transcript ledger.Transcript
 
-	// At most one of these is set.
-	file   *file
-	shared *shared
-}
-
-// entry is a record with its place in an append.
-type entry struct {
-	Record
-	more bool // the next entry belongs to the same append
-}
+func (t *Transcript) ledger() *ledger.Transcript { return (*ledger.Transcript)(t) }
 
 // New returns an empty transcript that lives in memory.
 func New() *Transcript { return new(Transcript) }
 
-// Close ends the transcript, and unlocks its file. It can still be read, but not added to.
-func (t *Transcript) Close() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.closed {
-		return nil
-	}
-	if t.closed = true; t.file == nil {
-		return nil
-	}
-	return t.file.Close()
+// Open returns the transcript in a journal file, which is created, with its
+// folders, if it is missing. Only its owner may read it. It is locked until
+// [Transcript.Close]; meanwhile Open gives [ErrBusy], in any process.
+//
+// Every record is on the disk before anything goes on. What a crash left half
+// written at the end is dropped. Other damage, or a newer format, is [ErrDamaged].
+func Open(path string) (*Transcript, error) {
+	t, err := ledger.Open(path)
+	return (*Transcript)(t), err
 }
 
-// Records returns a copy of everything that happened, oldest first.
-func (t *Transcript) Records() []Record {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return cloneEach(t.entries, func(e *entry) Record { return e.clone() })
-}
+// Close ends the transcript, and unlocks its file. It can still be read, but not added to.
+func (t *Transcript) Close() error { return t.ledger().Close() }
 
 // Messages returns a copy of the whole conversation, which is always valid to send
 // to a model: each call is followed by its result, or by a note that it has none yet.
-func (t *Transcript) Messages() []provider.Message {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return cloneEach(t.state.messages, provider.Message.Clone)
+func (t *Transcript) Messages() []provider.Message { return t.ledger().Messages() }
+
+// Pending is a call that waits for a person. Its arguments are exactly what the
+// tool will receive.
+type Pending struct {
+	Call       provider.ToolCall
+	Assessment risk.Assessment
 }
 
-// Pending returns the calls that wait for a decision, in call order. Those of an agent that is used as a tool are among them.
-func (t *Transcript) Pending(ctx context.Context) ([]Pending, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if err := t.catchUp(ctx); err != nil {
-		return nil, err
+// Pending returns the calls that wait for a decision, in call order. Those of an
+// agent that is used as a tool are among them.
+func (t *Transcript) Pending(ctx context.Context) (pending []Pending, _ error) {
+	waiting, err := t.ledger().Pending(ctx)
+	for _, p := range waiting {
+		pending = append(pending, Pending(p))
 	}
-	var pending []Pending
-	for _, call := range t.state.openCalls() {
-		if call.waits() {
-			p := call.asked
-			p.Assessment.Findings = slices.Clone(p.Assessment.Findings)
-			pending = append(pending, p)
-		}
-	}
-	return pending, nil
+	return pending, err
 }
+
+// Decision is a person's answer about a [Pending] call: Allow, and for the
+// record By and Reason. The zero Decision denies.
+type Decision = risk.Decision
 
 // Decide answers a pending call. It runs nothing: the next run acts on it. An
 // approval holds once, for the tool, arguments, level and scope that [Transcript.Pending]
 // showed. A call that is unknown, already decided, or has changed since this
 // Transcript last saw it, gives [ErrNotPending].
 func (t *Transcript) Decide(ctx context.Context, callID string, d Decision) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	var shown *Pending
-	if _, c := t.state.find(callID); c != nil && c.waits() {
-		shown = new(c.asked)
-	}
-	if err := t.catchUp(ctx); err != nil {
-		return err
-	}
-	return t.append(ctx, "", func() ([]Record, error) {
-		in, c := t.state.find(callID)
-		if c == nil || !c.waits() || shown != nil && !c.wasAsked(shown.Call, shown.Assessment) {
-			return nil, fmt.Errorf("%w: %q", ErrNotPending, callID)
-		}
-		shown = new(c.asked)
-		return []Record{{Kind: KindDecided, Parent: in.parent, Call: shown.Call, Assessment: shown.Assessment, Decision: d}}, nil
-	})
-}
-
-// append adds all that compose returns or none, and stores it. If another process
-// has added something first, compose is asked again. The caller holds t.mu.
-func (t *Transcript) append(ctx context.Context, holder string, compose func() ([]Record, error)) error {
-	if t.closed {
-		return ErrClosed
-	}
-	for {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		records, err := compose()
-		if err != nil || len(records) == 0 {
-			return err
-		}
-		now, before := time.Now(), len(t.entries)
-		for i := 0; err == nil && i < len(records); i++ {
-			e := &entry{records[i].clone(), i < len(records)-1}
-			e.Time = now
-			err = t.add(e)
-		}
-		if err == nil {
-			err = t.store(ctx, holder, before)
-		}
-		if err == nil {
-			return nil
-		}
-		if t.rewind(before); !errors.Is(err, ErrConflict) {
-			return err
-		}
-		if err := t.catchUp(ctx); err != nil {
-			return err
-		}
-		if len(t.entries) == before {
-			return fmt.Errorf("%w, but it has nothing new", err)
-		}
-	}
-}
-
-func (t *Transcript) add(e *entry) error {
-	t.entries = append(t.entries, e)
-	last := len(t.entries) - 1
-	return t.state.apply(&e.Record, last > 0 && t.entries[last-1].more)
-}
-
-// store writes the entries from the given one on.
-func (t *Transcript) store(ctx context.Context, holder string, from int) error {
-	if t.file == nil && t.shared == nil {
-		return nil
-	}
-	lines := make([][]byte, 0, len(t.entries)-from)
-	for n := from; n < len(t.entries); n++ {
-		line, err := encode(n, t.entries[n])
-		if err != nil {
-			return err
-		}
-		lines = append(lines, line)
-	}
-	if t.file != nil {
-		return t.file.append(lines)
-	}
-	return t.shared.append(ctx, holder, from, lines)
-}
-
-// rewind keeps the first n entries.
-func (t *Transcript) rewind(n int) {
-	kept := t.entries[:n]
-	t.entries, t.state = t.entries[:0], state{}
-	for _, e := range kept {
-		_ = t.add(e) // each was accepted before
-	}
-}
-
-func cloneEach[T, U any](items []T, clone func(T) U) []U {
-	clones := make([]U, len(items))
-	for i, item := range items {
-		clones[i] = clone(item)
-	}
-	return clones
+	return t.ledger().Decide(ctx, callID, d)
 }

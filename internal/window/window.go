@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/reins/reins/memory"
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/provider"
 )
 
@@ -96,7 +96,7 @@ func (g Gauge) Least(size int) int { return min(g.Estimate(size), int(float64(si
 
 // Plan is a conversation that has to fit.
 type Plan struct {
-	memory.Position
+	ledger.Position
 	Gauge Gauge
 	// Fixed is the size of the system prompt and the tools, and of a summary that is yet to be written.
 	Fixed int
@@ -122,7 +122,7 @@ func (p *Plan) room() int {
 // LeaveOut returns the window without the earlier questions that got no answer and
 // that Shrink could not keep, and whether there are any. Shrink would reach them
 // only by dropping all that is older.
-func (p *Plan) LeaveOut() (w memory.Window, found bool) {
+func (p *Plan) LeaveOut() (w ledger.Window, found bool) {
 	w = p.Window
 	w.Cuts = map[int]int{}
 	maps.Copy(w.Cuts, p.Window.Cuts)
@@ -144,7 +144,7 @@ func (p *Plan) LeaveOut() (w memory.Window, found bool) {
 
 // Shrink returns a window in which the conversation fits, or else the smallest
 // there is. It drops whole exchanges, then shortens results.
-func (p *Plan) Shrink() memory.Window {
+func (p *Plan) Shrink() ledger.Window {
 	w, room := p.Window, p.room()
 	w.Summary, w.Cuts = "", maps.Clone(w.Cuts)
 	size, goal := sizeOf(w.View(p.Messages)), int(float64(room)*keptShare)
@@ -172,13 +172,13 @@ func (p *Plan) Shrink() memory.Window {
 	return w
 }
 
-func leftOut(w memory.Window, messages []provider.Message, index int) bool {
+func leftOut(w ledger.Window, messages []provider.Message, index int) bool {
 	_, cut := w.Cuts[index]
 	return cut && messages[index].Role == provider.RoleUser
 }
 
 // Dropped returns the messages that one window sends and the next does not.
-func Dropped(before, after memory.Window, messages []provider.Message) (dropped []provider.Message) {
+func Dropped(before, after ledger.Window, messages []provider.Message) (dropped []provider.Message) {
 	for i := before.From; i < len(messages); i++ {
 		if (i < after.From || leftOut(after, messages, i)) && !leftOut(before, messages, i) {
 			dropped = append(dropped, messages[i])
@@ -188,7 +188,7 @@ func Dropped(before, after memory.Window, messages []provider.Message) (dropped 
 }
 
 // Shortened returns how many results a window cuts.
-func Shortened(w memory.Window, messages []provider.Message) (results int) {
+func Shortened(w ledger.Window, messages []provider.Message) (results int) {
 	for index := range w.Cuts {
 		if index < len(messages) && messages[index].Role == provider.RoleTool {
 			results++
@@ -198,7 +198,7 @@ func Shortened(w memory.Window, messages []provider.Message) (results int) {
 }
 
 // sent returns how much of a message's text is sent.
-func (p *Plan) sent(w memory.Window, index int) int {
+func (p *Plan) sent(w ledger.Window, index int) int {
 	if limit, ok := w.Cuts[index]; ok {
 		return limit + cutNote
 	}
@@ -206,7 +206,7 @@ func (p *Plan) sent(w memory.Window, index int) int {
 }
 
 // shorten cuts the longest results between two indexes to one size, so as to save excess. It returns what it saved.
-func (p *Plan) shorten(w *memory.Window, from, to, excess int) (saved int) {
+func (p *Plan) shorten(w *ledger.Window, from, to, excess int) (saved int) {
 	var indexes, sizes []int
 	for i := from; i < to && excess > 0; i++ {
 		if p.Messages[i].Role == provider.RoleTool {

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/reins/reins/harness"
 	"github.com/reins/reins/memory"
 	"github.com/reins/reins/memory/memorytest"
+	"github.com/reins/reins/provider"
+	"github.com/reins/reins/provider/providertest"
 )
 
 func TestStore(t *testing.T) { memorytest.TestStore(t, new(memorytest.Store)) }
@@ -14,11 +17,10 @@ func TestStore(t *testing.T) { memorytest.TestStore(t, new(memorytest.Store)) }
 func ExampleStore() {
 	ctx, store := context.Background(), new(memorytest.Store)
 	here, _ := memory.Load(ctx, store, "ticket-7")
-	there, _ := memory.Load(ctx, store, "ticket-7") // as another replica would
+	agent := &harness.Agent{Provider: providertest.NewScript(providertest.Say("Hello."))}
+	_, _ = agent.Run(ctx, here, provider.User("Hi."))
 
-	lease, _ := here.Acquire(ctx) // as a run does
-	defer lease.Release()
-	_, err := there.Acquire(ctx)
-	fmt.Println(err)
-	// Output: memory: another run is using the transcript
+	there, _ := memory.Load(ctx, store, "ticket-7") // as another replica would
+	fmt.Println(there.Messages()[1].Text)
+	// Output: Hello.
 }

@@ -10,31 +10,32 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
 )
 
-// TestStore checks a [memory.Store]: all of [TestTranscripts], and what holds when
+// TestStore checks a [memory.Store]: that every record comes back as it was, and what holds when
 // several transcripts share a conversation. It uses ids of its own, and leaves their records behind.
 func TestStore(t *testing.T, store memory.Store) {
-	open := func(t *testing.T, id string) (*memory.Transcript, error) { return memory.Load(t.Context(), store, id) }
-	TestTranscripts(t, open)
+	open := func(t *testing.T, id string) (*ledger.Transcript, error) { return ledger.Load(t.Context(), store, id) }
+	testTranscripts(t, open)
 	run(t, open, map[string]func(*suite){
 		"Replicas": (*suite).replicas, "OneDecision": (*suite).oneDecision, "Fence": func(s *suite) { s.fence(store) },
 	})
 }
 
-// TestTranscripts checks that what is added to a transcript is there when it is
+// testTranscripts checks that what is added to a transcript is there when it is
 // opened again. open returns the transcript with an id, which is a file name too.
 // If it returns [memory.ErrBusy], the one before is closed first.
-func TestTranscripts(t *testing.T, open func(t *testing.T, id string) (*memory.Transcript, error)) {
+func testTranscripts(t *testing.T, open func(t *testing.T, id string) (*ledger.Transcript, error)) {
 	run(t, open, map[string]func(*suite){
 		"Everything": (*suite).everything, "AllOrNone": (*suite).allOrNone, "Approval": (*suite).approval, "Interrupted": (*suite).interrupted, "OneRun": (*suite).oneRun,
 	})
 }
 
-func run(t *testing.T, open func(*testing.T, string) (*memory.Transcript, error), cases map[string]func(*suite)) {
+func run(t *testing.T, open func(*testing.T, string) (*ledger.Transcript, error), cases map[string]func(*suite)) {
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
 			s := &suite{T: t, id: "memorytest-" + rand.Text(), opener: open}
@@ -47,8 +48,8 @@ func run(t *testing.T, open func(*testing.T, string) (*memory.Transcript, error)
 type suite struct {
 	*testing.T
 	id         string
-	opener     func(*testing.T, string) (*memory.Transcript, error)
-	transcript *memory.Transcript
+	opener     func(*testing.T, string) (*ledger.Transcript, error)
+	transcript *ledger.Transcript
 }
 
 func (s *suite) must(err error) {
@@ -63,7 +64,7 @@ func (s *suite) fails(want, err error) {
 	}
 }
 
-func (s *suite) open() *memory.Transcript {
+func (s *suite) open() *ledger.Transcript {
 	s.Helper()
 	t, err := s.opener(s.T, s.id)
 	if errors.Is(err, memory.ErrBusy) {
@@ -85,7 +86,7 @@ func (s *suite) reopen() {
 	}
 }
 
-func (s *suite) acquire(t *memory.Transcript) *memory.Lease {
+func (s *suite) acquire(t *ledger.Transcript) *ledger.Lease {
 	s.Helper()
 	lease, err := t.Acquire(s.Context())
 	s.must(err)
@@ -93,13 +94,13 @@ func (s *suite) acquire(t *memory.Transcript) *memory.Lease {
 	return lease
 }
 
-func (s *suite) append(records ...memory.Record) error {
+func (s *suite) append(records ...ledger.Record) error {
 	lease := s.acquire(s.transcript)
 	defer lease.Release()
 	return lease.Append(s.Context(), records...)
 }
 
-func (s *suite) pending(t *memory.Transcript) (ids string) {
+func (s *suite) pending(t *ledger.Transcript) (ids string) {
 	s.Helper()
 	pending, err := t.Pending(s.Context())
 	s.must(err)
@@ -117,38 +118,38 @@ var (
 	allow = memory.Decision{Allow: true, By: "operator", Reason: awkward}
 )
 
-func input(text string) memory.Record {
-	return memory.Record{Kind: memory.KindInput, Message: provider.User(text)}
+func input(text string) ledger.Record {
+	return ledger.Record{Kind: ledger.KindInput, Message: provider.User(text)}
 }
 
-func step(kind memory.Kind, call int) memory.Record {
-	return memory.Record{Kind: kind, Call: calls[call], Assessment: high}
+func step(kind ledger.Kind, call int) ledger.Record {
+	return ledger.Record{Kind: kind, Call: calls[call], Assessment: high}
 }
 
-func result(call int, text string) memory.Record {
-	return memory.Record{Kind: memory.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: calls[call].ID, Text: text, IsError: true}}
+func result(call int, text string) ledger.Record {
+	return ledger.Record{Kind: ledger.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: calls[call].ID, Text: text, IsError: true}}
 }
 
 // suspend leaves both calls waiting.
 func (s *suite) suspend() {
-	reply := memory.Record{
-		Kind: memory.KindReply, Model: "m", Sent: 9, Usage: provider.Usage{Input: 4, Output: 3, Cached: 2, Reasoning: 1},
+	reply := ledger.Record{
+		Kind: ledger.KindReply, Model: "m", Sent: 9, Usage: provider.Usage{Input: 4, Output: 3, Cached: 2, Reasoning: 1},
 		Message: provider.Message{Role: provider.RoleAssistant, Text: awkward, Reasoning: awkward, Calls: calls, State: provider.State{Owner: "o", Data: awkward}},
 	}
-	s.must(s.append(input("Go."), reply, step(memory.KindAsked, 0), step(memory.KindAsked, 1)))
+	s.must(s.append(input("Go."), reply, step(ledger.KindAsked, 0), step(ledger.KindAsked, 1)))
 }
 
 func (s *suite) everything() {
 	picture := input(awkward)
 	picture.Message.Images = []provider.Image{{Data: []byte{0, 0xff}, MediaType: "image/png"}, {URL: "https://example.com/a.png"}}
-	s.must(s.append(picture, memory.Record{Kind: memory.KindInput, Message: provider.Assistant("Nice.")}))
+	s.must(s.append(picture, ledger.Record{Kind: ledger.KindInput, Message: provider.Assistant("Nice.")}))
 	s.suspend()
 	s.must(s.transcript.Decide(s.Context(), "a", allow))
 	unknown := result(0, strings.Repeat(awkward, 50_000))
 	unknown.Unknown = true
-	s.must(s.append(memory.Record{Kind: memory.KindCancelled}, step(memory.KindStarted, 0), unknown, result(1, "")))
-	s.must(s.append(memory.Record{Kind: memory.KindWindow, Window: memory.Window{Tokens: 9, Setting: 8, From: 2, Summary: awkward, Cuts: map[int]int{4: 7}}}))
-	s.must(s.append(memory.Record{Kind: memory.KindCorrection, Message: provider.User("Again.")}, memory.Record{Kind: memory.KindBlocked}, input("Never mind.")))
+	s.must(s.append(ledger.Record{Kind: ledger.KindCancelled}, step(ledger.KindStarted, 0), unknown, result(1, "")))
+	s.must(s.append(ledger.Record{Kind: ledger.KindWindow, Window: ledger.Window{Tokens: 9, Setting: 8, From: 2, Summary: awkward, Cuts: map[int]int{4: 7}}}))
+	s.must(s.append(ledger.Record{Kind: ledger.KindCorrection, Message: provider.User("Again.")}, ledger.Record{Kind: ledger.KindBlocked}, input("Never mind.")))
 	s.reopen()
 	if lease := s.acquire(s.transcript); lease.Position().Window.From != 2 || !lease.Recall(calls[0], high).Repeats {
 		s.Error("the window or the unknown outcome is forgotten")
@@ -182,9 +183,9 @@ func (s *suite) approval() {
 func (s *suite) interrupted() {
 	s.suspend()
 	s.must(s.transcript.Decide(s.Context(), "a", allow))
-	s.must(s.append(step(memory.KindStarted, 0)))
+	s.must(s.append(step(ledger.KindStarted, 0)))
 	s.reopen()
-	if s.append(step(memory.KindStarted, 0)) == nil {
+	if s.append(step(ledger.KindStarted, 0)) == nil {
 		s.Error("the call started twice")
 	}
 	if got := s.acquire(s.transcript).Recall(calls[0], high); got.Started != risk.High || got.Decision != nil {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/testkit"
 	"github.com/reins/reins/memory"
 	"github.com/reins/reins/memory/memorytest"
@@ -25,15 +26,15 @@ func open(t testing.TB, db *testkit.Postgres, timeout time.Duration) *Store {
 	return s
 }
 
-func load(t testing.TB, s *Store, id string) *memory.Transcript {
-	return testkit.Must(memory.Load(t.Context(), s, id))
+func load(t testing.TB, s *Store, id string) *ledger.Transcript {
+	return testkit.Must(ledger.Load(t.Context(), s, id))
 }
 
-func say(ctx context.Context, lease *memory.Lease, text string) error {
-	return lease.Append(ctx, memory.Record{Kind: memory.KindInput, Message: provider.User(text)})
+func say(ctx context.Context, lease *ledger.Lease, text string) error {
+	return lease.Append(ctx, ledger.Record{Kind: ledger.KindInput, Message: provider.User(text)})
 }
 
-func write(t testing.TB, transcript *memory.Transcript, text string) {
+func write(t testing.TB, transcript *ledger.Transcript, text string) {
 	lease := testkit.Must(transcript.Acquire(t.Context()))
 	defer lease.Release()
 	testkit.Must(0, say(t.Context(), lease, text))
@@ -74,12 +75,12 @@ func TestStore(t *testing.T) {
 		}
 	})
 	t.Run("StaleDecision", func(t *testing.T) {
-		suspend := func(callID string) *memory.Transcript {
+		suspend := func(callID string) *ledger.Transcript {
 			transcript := load(t, s, "again")
 			lease, call := testkit.Must(transcript.Acquire(t.Context())), provider.ToolCall{ID: callID, Name: "restart"}
 			defer lease.Release()
-			testkit.Must(0, lease.Append(t.Context(), memory.Record{Kind: memory.KindReply, Message: provider.Message{Role: provider.RoleAssistant, Calls: []provider.ToolCall{call}}},
-				memory.Record{Kind: memory.KindAsked, Call: call, Assessment: risk.Assessment{Level: risk.Medium}}))
+			testkit.Must(0, lease.Append(t.Context(), ledger.Record{Kind: ledger.KindReply, Message: provider.Message{Role: provider.RoleAssistant, Calls: []provider.ToolCall{call}}},
+				ledger.Record{Kind: ledger.KindAsked, Call: call, Assessment: risk.Assessment{Level: risk.Medium}}))
 			return transcript
 		}
 		stale := suspend("old")

@@ -94,7 +94,7 @@ func TestReplicasSurviveAKillAndARestart(t *testing.T) {
 
 	all := map[string]*memory.Transcript{}
 	for n := range conversations {
-		all[fmt.Sprint(n)] = load(t, s, fmt.Sprint(n))
+		all[fmt.Sprint(n)] = (*memory.Transcript)(load(t, s, fmt.Sprint(n)))
 	}
 	t.Logf("%d records, %d unknown outcomes", stored(), crashtest.Check(t, log, all))
 }

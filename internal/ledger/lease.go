@@ -1,4 +1,4 @@
-package memory
+package ledger
 
 import (
 	"context"
@@ -11,8 +11,7 @@ import (
 	"github.com/reins/reins/risk"
 )
 
-// Lease is the right of one run to add to a transcript. A harness.Agent takes
-// one itself; you need it only to write a loop of your own.
+// Lease is the right of one run to add to a transcript.
 type Lease struct {
 	t *Transcript
 	*hold

@@ -1,4 +1,4 @@
-package memory
+package ledger
 
 import (
 	"bufio"
@@ -20,12 +20,7 @@ const (
 
 var header = fmt.Appendf(nil, `{"format":%q,"version":%d}`, formatName, formatVersion)
 
-// Open returns the transcript in a journal file, which is created, with its
-// folders, if it is missing. Only its owner may read it. It is locked until
-// [Transcript.Close]; meanwhile Open gives [ErrBusy], in any process.
-//
-// Every record is on the disk before anything goes on. What a crash left half
-// written at the end is dropped. Other damage, or a newer format, is [ErrDamaged].
+// Open returns the transcript in a journal file, which it locks.
 func Open(path string) (*Transcript, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("memory: %w", err)

@@ -1,4 +1,4 @@
-package memory_test
+package ledger_test
 
 import (
 	"bytes"
@@ -13,31 +13,14 @@ import (
 	"testing"
 
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/testkit"
 	"github.com/reins/reins/memory"
-	"github.com/reins/reins/memory/memorytest"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/provider/providertest"
 	"github.com/reins/reins/risk"
 	"github.com/reins/reins/tools"
 )
-
-func TestConformance(t *testing.T) {
-	folder, inMemory := t.TempDir(), map[string]*memory.Transcript{}
-	t.Run("file", func(t *testing.T) {
-		memorytest.TestTranscripts(t, func(_ *testing.T, id string) (*memory.Transcript, error) {
-			return memory.Open(filepath.Join(folder, "new", id))
-		})
-	})
-	t.Run("memory", func(t *testing.T) {
-		memorytest.TestTranscripts(t, func(_ *testing.T, id string) (*memory.Transcript, error) {
-			if inMemory[id] == nil {
-				inMemory[id] = memory.New()
-			}
-			return inMemory[id], nil
-		})
-	})
-}
 
 func save(t testing.TB, content string) string {
 	path := filepath.Join(t.TempDir(), "journal.jsonl")
@@ -48,11 +31,11 @@ func golden() string { return string(testkit.Must(os.ReadFile("testdata/v1.jsonl
 
 // countAfterAppend opens a journal, adds a record, and counts what was there in a second opening.
 func countAfterAppend(t *testing.T, path string) int {
-	transcript := testkit.Must(memory.Open(path))
-	if err := errors.Join(testkit.Must(transcript.Acquire(t.Context())).Append(t.Context(), memory.Record{Kind: memory.KindCancelled}), transcript.Close()); err != nil {
+	transcript := testkit.Must(ledger.Open(path))
+	if err := errors.Join(testkit.Must(transcript.Acquire(t.Context())).Append(t.Context(), ledger.Record{Kind: ledger.KindCancelled}), transcript.Close()); err != nil {
 		t.Fatal(err)
 	}
-	transcript = testkit.Must(memory.Open(path))
+	transcript = testkit.Must(ledger.Open(path))
 	return testkit.Must(len(transcript.Records())-1, transcript.Close())
 }
 
@@ -63,7 +46,7 @@ func TestWhatEditorsDo(t *testing.T) {
 		"blank lines": "\n" + strings.ReplaceAll(whole, "\n", " \t\n\n  "), "spaces": strings.ReplaceAll(whole, `,"kind":`, `, "kind" : `), "zeros": whole + "\x00\x00",
 	} {
 		path := save(t, content)
-		if got := countAfterAppend(t, path); got != 17 {
+		if got := countAfterAppend(t, path); got != 19 {
 			t.Errorf("%s: %d records", name, got)
 		}
 		if mode := testkit.Must(os.Stat(path)).Mode().Perm(); mode != 0o600 && runtime.GOOS != "windows" {
@@ -95,19 +78,19 @@ func TestDamageIsLeftAlone(t *testing.T) {
 	for content, want := range map[string]string{
 		strings.Replace(whole, `"version":1`, `"version":2`, 1): "newer reins",
 		strings.Replace(whole, lines[9], "", 1):                 "line 10: it is record 10, where record 9",
-		whole + lines[17]:                                       "line 19",
+		whole + lines[19]:                                       "line 21",
 		strings.Replace(whole, `Hm."`, `Hm.`, 1):                "line 15",
 		strings.Replace(whole, `"allow"`, `"alow"`, 1):          "alow",
 		strings.Replace(whole, `"cancelled"`, `"other"`, 1):     "unknown kind",
 		strings.Replace(whole, `"from":2`, `"from":4`, 1):       "exchange",
 		strings.Replace(whole, "ë", "\xeb", 1):                  "UTF-8",
 		strings.Replace(whole, "}\n{\"n\":17", "}{\"n\":17", 1): "more text",
-		whole[:len(whole)-5] + "\n":                             "line 18",
-		whole + "a note":                                        "line 19",
+		whole[:len(whole)-5] + "\n":                             "line 20",
+		whole + "a note":                                        "line 21",
 		"a shopping list":                                       "starts with", `{"name":"package"}`: "starts with", "\xff\xfe{\x00": "UTF-8", "\x00\x00": "starts with",
 	} {
 		path := save(t, content)
-		if _, err := memory.Open(path); !errors.Is(err, memory.ErrDamaged) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+		if _, err := ledger.Open(path); !errors.Is(err, ledger.ErrDamaged) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		if string(testkit.Must(os.ReadFile(path))) != content {
@@ -118,20 +101,20 @@ func TestDamageIsLeftAlone(t *testing.T) {
 
 func TestOthersAreKeptOutOrNoticed(t *testing.T) {
 	path := save(t, golden())
-	transcript := testkit.Must(memory.Open(path))
+	transcript := testkit.Must(ledger.Open(path))
 	defer func() { _ = transcript.Close() }()
 	_ = testkit.Must(0, os.Link(path, path+"2"))
-	if _, err := memory.Open(path + "2"); !errors.Is(err, memory.ErrBusy) {
+	if _, err := ledger.Open(path + "2"); !errors.Is(err, ledger.ErrBusy) {
 		t.Errorf("got %v", err)
 	}
 	if os.Rename(save(t, golden()), path) == nil { // as an editor saves; Windows does not let it
-		testkit.Contains(t, fmt.Sprint(transcript.Decide(t.Context(), "c", memory.Decision{})), "while it was open")
+		testkit.Contains(t, fmt.Sprint(transcript.Decide(t.Context(), "c", ledger.Decision{})), "while it was open")
 	}
 }
 
 // smallDisk has room for so many more bytes.
 type smallDisk struct {
-	memory.Disk
+	ledger.Disk
 	room     int
 	unsynced bool
 }
@@ -152,8 +135,8 @@ func (d *smallDisk) Sync() error {
 func TestFullDiskStopsTheRunBeforeTheTool(t *testing.T) {
 	for room, full := 0, true; full; room += 23 {
 		path, disk, runs := save(t, ""), &smallDisk{room: room}, 0
-		transcript := testkit.Must(memory.Open(path))
-		memory.WrapDisk(transcript, func(d memory.Disk) memory.Disk { disk.Disk = d; return disk })
+		transcript := testkit.Must(ledger.Open(path))
+		ledger.WrapDisk(transcript, func(d ledger.Disk) ledger.Disk { disk.Disk = d; return disk })
 		tool := tools.Func("f", "", risk.Medium, func(context.Context, struct{}) (string, error) {
 			if runs++; disk.unsynced || !bytes.Contains(testkit.Must(os.ReadFile(path)), []byte(`"started"`)) {
 				t.Error("the tool ran before its start was on the disk")
@@ -162,12 +145,12 @@ func TestFullDiskStopsTheRunBeforeTheTool(t *testing.T) {
 		})
 		call, say := providertest.Call("f", "{}"), providertest.Say("Over.")
 		agent := &harness.Agent{Provider: providertest.NewScript(call, say, say), Tools: testkit.Must(tools.NewRegistry(tool)), Policy: risk.Policy{Run: risk.Medium}}
-		_, err := agent.Run(t.Context(), transcript, provider.User("Go."))
+		_, err := agent.Run(t.Context(), (*memory.Transcript)(transcript), provider.User("Go."))
 		if full = err != nil; full && !errors.Is(err, syscall.ENOSPC) || !full && disk.unsynced {
 			t.Fatalf("with %d bytes: %v", room, err)
 		}
 		if disk.room = 1 << 20; full {
-			_, err = agent.Run(t.Context(), transcript, provider.User("Go."))
+			_, err = agent.Run(t.Context(), (*memory.Transcript)(transcript), provider.User("Go."))
 		}
 		records := len(transcript.Records())
 		if err = errors.Join(err, transcript.Close()); err != nil || runs > 1 || countAfterAppend(t, path) != records {
@@ -179,15 +162,15 @@ func TestFullDiskStopsTheRunBeforeTheTool(t *testing.T) {
 // longJournal has steps of a call and a result of 500 bytes.
 func longJournal(b *testing.B, records int) string {
 	path := save(b, "")
-	transcript := testkit.Must(memory.Open(path))
-	var all []memory.Record
+	transcript := testkit.Must(ledger.Open(path))
+	var all []ledger.Record
 	for i := range records / 5 {
 		call := provider.ToolCall{ID: fmt.Sprint("call_", i), Name: "f", Arguments: `{"name":"web-1"}`}
-		all = append(all, memory.Record{Kind: memory.KindInput, Message: provider.User("How is web-1 doing today?")},
-			memory.Record{Kind: memory.KindReply, Message: provider.Message{Role: provider.RoleAssistant, Calls: []provider.ToolCall{call}}},
-			memory.Record{Kind: memory.KindStarted, Call: call, Assessment: risk.Assessment{Level: risk.Low}},
-			memory.Record{Kind: memory.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: call.ID, Text: strings.Repeat("all well\n ", 50)}},
-			memory.Record{Kind: memory.KindReply, Message: provider.Assistant("It is doing well.")})
+		all = append(all, ledger.Record{Kind: ledger.KindInput, Message: provider.User("How is web-1 doing today?")},
+			ledger.Record{Kind: ledger.KindReply, Message: provider.Message{Role: provider.RoleAssistant, Calls: []provider.ToolCall{call}}},
+			ledger.Record{Kind: ledger.KindStarted, Call: call, Assessment: risk.Assessment{Level: risk.Low}},
+			ledger.Record{Kind: ledger.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: call.ID, Text: strings.Repeat("all well\n ", 50)}},
+			ledger.Record{Kind: ledger.KindReply, Message: provider.Assistant("It is doing well.")})
 	}
 	return testkit.Must(path, errors.Join(testkit.Must(transcript.Acquire(b.Context())).Append(b.Context(), all...), transcript.Close()))
 }
@@ -197,14 +180,14 @@ func BenchmarkJournal(b *testing.B) {
 		path := longJournal(b, records)
 		b.Run(fmt.Sprint("open/", records), func(b *testing.B) {
 			for b.Loop() {
-				_ = testkit.Must(memory.Open(path)).Close()
+				_ = testkit.Must(ledger.Open(path)).Close()
 			}
 		})
 		b.Run(fmt.Sprint("append/", records), func(b *testing.B) {
-			transcript := testkit.Must(memory.Open(path))
+			transcript := testkit.Must(ledger.Open(path))
 			lease := testkit.Must(transcript.Acquire(b.Context()))
 			for b.Loop() {
-				_ = testkit.Must(0, lease.Append(b.Context(), memory.Record{Kind: memory.KindInput, Message: provider.User("More.")}))
+				_ = testkit.Must(0, lease.Append(b.Context(), ledger.Record{Kind: ledger.KindInput, Message: provider.User("More.")}))
 			}
 			_ = transcript.Close()
 		})

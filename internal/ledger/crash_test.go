@@ -1,4 +1,4 @@
-package memory_test
+package ledger_test
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/internal/crashtest"
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/testkit"
 	"github.com/reins/reins/memory"
 )
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 
 // doomed kills its process once the journal has so many records, or a while after it has so many bytes.
 type doomed struct {
-	memory.Disk
+	ledger.Disk
 	records, bytes, before int
 	late                   bool // not before the write after those records
 	delay                  time.Duration
@@ -64,7 +65,7 @@ func work(url, folder, doom string) {
 	transcript := testkit.Must(memory.Open(filepath.Join(folder, "journal")))
 	d := &doomed{before: len(transcript.Records())}
 	testkit.Must(fmt.Sscan(doom, &d.records, &d.late, &d.bytes, &d.delay))
-	memory.WrapDisk(transcript, func(disk memory.Disk) memory.Disk { d.Disk = disk; return d })
+	ledger.WrapDisk((*ledger.Transcript)(transcript), func(disk ledger.Disk) ledger.Disk { d.Disk = disk; return d })
 	if testkit.Must(crashtest.NewWorker(url, filepath.Join(folder, "log")).Step(context.Background(), "c", transcript)) {
 		os.Exit(finished)
 	}

@@ -1,4 +1,4 @@
-package memory
+package ledger
 
 // Disk is a journal's file.
 type Disk = disk

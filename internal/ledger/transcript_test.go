@@ -1,67 +1,46 @@
-package memory_test
+package ledger_test
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/ledger"
 	"github.com/reins/reins/internal/testkit"
-	"github.com/reins/reins/memory"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/provider/providertest"
 	"github.com/reins/reins/risk"
 )
 
-func Example() {
-	agent := &harness.Agent{Provider: providertest.NewScript(providertest.Say("Brussels."), providertest.Say("Paris."))}
-	transcript := memory.New()
-	for _, question := range []string{"Capital of Belgium?", "And of France?"} {
-		if _, err := agent.Run(context.Background(), transcript, provider.User(question)); err != nil {
-			panic(err)
-		}
-	}
-	for _, record := range transcript.Records() {
-		fmt.Println(record.Kind, record.Message.Text)
-	}
-	// Output:
-	// input Capital of Belgium?
-	// reply Brussels.
-	// input And of France?
-	// reply Paris.
-}
-
 func call(id string) provider.ToolCall { return provider.ToolCall{ID: id, Name: "f", Arguments: "{}"} }
 
-func input(m provider.Message) memory.Record {
-	return memory.Record{Kind: memory.KindInput, Message: m}
+func input(m provider.Message) ledger.Record {
+	return ledger.Record{Kind: ledger.KindInput, Message: m}
 }
 
-func reply(ids ...string) memory.Record {
-	r := memory.Record{Kind: memory.KindReply, Message: provider.Assistant("")}
+func reply(ids ...string) ledger.Record {
+	r := ledger.Record{Kind: ledger.KindReply, Message: provider.Assistant("")}
 	for _, id := range ids {
 		r.Message.Calls = append(r.Message.Calls, call(id))
 	}
 	return r
 }
 
-func step(kind memory.Kind, id string) memory.Record {
-	return memory.Record{Kind: kind, Call: call(id), Assessment: risk.Assessment{Level: risk.High}}
+func step(kind ledger.Kind, id string) ledger.Record {
+	return ledger.Record{Kind: kind, Call: call(id), Assessment: risk.Assessment{Level: risk.High}}
 }
 
-func result(id string) memory.Record {
-	return memory.Record{Kind: memory.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: id, Text: "result " + id}}
+func result(id string) ledger.Record {
+	return ledger.Record{Kind: ledger.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: id, Text: "result " + id}}
 }
 
-func begin(t *testing.T, records ...memory.Record) (*memory.Transcript, *memory.Lease) {
-	transcript := memory.New()
+func begin(t *testing.T, records ...ledger.Record) (*ledger.Transcript, *ledger.Lease) {
+	transcript := new(ledger.Transcript)
 	lease := testkit.Must(transcript.Acquire(t.Context()))
-	for _, r := range append([]memory.Record{input(provider.User("Go."))}, records...) {
+	for _, r := range append([]ledger.Record{input(provider.User("Go."))}, records...) {
 		if err := lease.Append(t.Context(), r); err != nil {
 			t.Fatal(err)
 		}
@@ -70,7 +49,7 @@ func begin(t *testing.T, records ...memory.Record) (*memory.Transcript, *memory.
 }
 
 func TestMessagesAreValidAndInCallOrder(t *testing.T) {
-	transcript, _ := begin(t, reply("a", "b", "c"), result("c"), step(memory.KindStarted, "b"))
+	transcript, _ := begin(t, reply("a", "b", "c"), result("c"), step(ledger.KindStarted, "b"))
 	messages := transcript.Messages()
 	for i, want := range []string{"Not run", "Unknown outcome", "result c"} {
 		testkit.Contains(t, messages[2+i].Text, want)
@@ -95,12 +74,12 @@ func TestCallIDsAreMadeUnique(t *testing.T) {
 }
 
 func TestInvalidRecordsChangeNothing(t *testing.T) {
-	started, hello := step(memory.KindStarted, "a"), input(provider.User("Hello."))
-	for want, records := range map[string][]memory.Record{
+	started, hello := step(ledger.KindStarted, "a"), input(provider.User("Hello."))
+	for want, records := range map[string][]ledger.Record{
 		"has no result":       {hello},
 		"no open call":        {result("a"), result("a")},
 		"has already started": {started, started},
-		"was denied":          {step(memory.KindDecided, "a"), started},
+		"was denied":          {step(ledger.KindDecided, "a"), started},
 		"is empty":            {result("a"), hello, input(provider.User(" \r\n"))},
 		`the role is ""`:      {result("a"), input(provider.Message{Text: "Hello."})},
 		"an image's data":     {result("a"), input(provider.Message{Role: provider.RoleUser, Images: []provider.Image{{Data: []byte("text")}}})},
@@ -119,13 +98,13 @@ func TestInvalidRecordsChangeNothing(t *testing.T) {
 }
 
 func TestDecisionIsBoundAndSingleUse(t *testing.T) {
-	transcript, lease := begin(t, reply("a", "b"), step(memory.KindAsked, "a"))
-	allow := memory.Decision{Allow: true, By: "operator"}
+	transcript, lease := begin(t, reply("a", "b"), step(ledger.KindAsked, "a"))
+	allow := ledger.Decision{Allow: true, By: "operator"}
 	if err := transcript.Decide(t.Context(), "a", allow); err != nil {
 		t.Fatal(err)
 	}
 	for _, id := range []string{"a", "b", "other"} {
-		if err := transcript.Decide(t.Context(), id, allow); !errors.Is(err, memory.ErrNotPending) {
+		if err := transcript.Decide(t.Context(), id, allow); !errors.Is(err, ledger.ErrNotPending) {
 			t.Errorf("deciding %s gives %v", id, err)
 		}
 	}
@@ -135,17 +114,17 @@ func TestDecisionIsBoundAndSingleUse(t *testing.T) {
 		t.Error("the approval covers other arguments or another level")
 	}
 	// A run that asks again, not having seen the decision yet, must not wipe it.
-	if err := lease.Append(t.Context(), step(memory.KindAsked, "a")); err != nil || *lease.Recall(call("a"), risk.Assessment{Level: risk.High}).Decision != allow {
+	if err := lease.Append(t.Context(), step(ledger.KindAsked, "a")); err != nil || *lease.Recall(call("a"), risk.Assessment{Level: risk.High}).Decision != allow {
 		t.Errorf("the approval is lost: %v", err)
 	}
-	if err := lease.Append(t.Context(), step(memory.KindStarted, "a")); err != nil || lease.Recall(call("a"), risk.Assessment{Level: risk.High}).Decision != nil {
+	if err := lease.Append(t.Context(), step(ledger.KindStarted, "a")); err != nil || lease.Recall(call("a"), risk.Assessment{Level: risk.High}).Decision != nil {
 		t.Errorf("the approval outlives its use: %v", err)
 	}
 }
 
 func TestLease(t *testing.T) {
 	transcript, first := begin(t)
-	if _, err := transcript.Acquire(t.Context()); !errors.Is(err, memory.ErrBusy) {
+	if _, err := transcript.Acquire(t.Context()); !errors.Is(err, ledger.ErrBusy) {
 		t.Errorf("a second lease: %v", err)
 	}
 	first.Release()
@@ -153,7 +132,7 @@ func TestLease(t *testing.T) {
 	if first.Release(); first.Append(t.Context(), reply("a")) == nil || second.Append(t.Context(), reply("a")) != nil {
 		t.Error("a released lease still has a say")
 	}
-	if err := errors.Join(transcript.Close(), second.Append(t.Context(), result("a"))); !errors.Is(err, memory.ErrClosed) {
+	if err := errors.Join(transcript.Close(), second.Append(t.Context(), result("a"))); !errors.Is(err, ledger.ErrClosed) {
 		t.Errorf("after Close: %v", err)
 	}
 }
@@ -170,7 +149,7 @@ func TestCallersCannotChangeHistory(t *testing.T) {
 }
 
 func TestUnknownOutcomeIsFoundInAnySpelling(t *testing.T) {
-	started, unknown := step(memory.KindStarted, "a"), result("a")
+	started, unknown := step(ledger.KindStarted, "a"), result("a")
 	started.Call.Arguments, unknown.Unknown = `{"amount":100,"to":[9007199254740993]}`, true
 	_, lease := begin(t, reply("a"), started, unknown)
 	for arguments, want := range map[string]bool{
@@ -186,21 +165,21 @@ func TestUnknownOutcomeIsFoundInAnySpelling(t *testing.T) {
 }
 
 func TestBlockedInputSparesEarlierResults(t *testing.T) {
-	transcript := memory.New()
+	transcript := new(ledger.Transcript)
 	lease := testkit.Must(transcript.Acquire(t.Context()))
-	input := func(text string) memory.Record {
-		return memory.Record{Kind: memory.KindInput, Message: provider.User(text)}
+	input := func(text string) ledger.Record {
+		return ledger.Record{Kind: ledger.KindInput, Message: provider.User(text)}
 	}
-	result := func(id string, unknown bool) memory.Record {
-		return memory.Record{Kind: memory.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: id, Text: "order 42"}, Unknown: unknown}
+	result := func(id string, unknown bool) ledger.Record {
+		return ledger.Record{Kind: ledger.KindResult, Message: provider.Message{Role: provider.RoleTool, CallID: id, Text: "order 42"}, Unknown: unknown}
 	}
-	reply := memory.Record{Kind: memory.KindReply, Message: provider.Message{Role: provider.RoleAssistant, Calls: []provider.ToolCall{{ID: "a"}, {ID: "b"}}}}
+	reply := ledger.Record{Kind: ledger.KindReply, Message: provider.Message{Role: provider.RoleAssistant, Calls: []provider.ToolCall{{ID: "a"}, {ID: "b"}}}}
 	for i, step := range []struct {
-		records []memory.Record
+		records []ledger.Record
 		want    []string
 	}{
-		{[]memory.Record{input("Order."), reply, result("a", false), result("b", true), input("rude"), {Kind: memory.KindBlocked}, input("Well?")}, []string{"order 42", "order 42", "Well?"}},
-		{[]memory.Record{{Kind: memory.KindBlocked}, input("Hello?")}, []string{"The call", "Unknown ", "Hello?"}},
+		{[]ledger.Record{input("Order."), reply, result("a", false), result("b", true), input("rude"), {Kind: ledger.KindBlocked}, input("Well?")}, []string{"order 42", "order 42", "Well?"}},
+		{[]ledger.Record{{Kind: ledger.KindBlocked}, input("Hello?")}, []string{"The call", "Unknown ", "Hello?"}},
 	} {
 		var got []string
 		err := lease.Append(t.Context(), step.records...)
@@ -214,9 +193,9 @@ func TestBlockedInputSparesEarlierResults(t *testing.T) {
 }
 
 func TestSecondBlockDropsTheSummary(t *testing.T) {
-	lease := testkit.Must(memory.New().Acquire(t.Context()))
-	input, blocked := memory.Record{Kind: memory.KindInput, Message: provider.User("Hello.")}, memory.Record{Kind: memory.KindBlocked}
-	testkit.Must(0, lease.Append(t.Context(), input, memory.Record{Kind: memory.KindWindow, Window: memory.Window{Summary: "rude"}}))
+	lease := testkit.Must(new(ledger.Transcript).Acquire(t.Context()))
+	input, blocked := ledger.Record{Kind: ledger.KindInput, Message: provider.User("Hello.")}, ledger.Record{Kind: ledger.KindBlocked}
+	testkit.Must(0, lease.Append(t.Context(), input, ledger.Record{Kind: ledger.KindWindow, Window: ledger.Window{Summary: "rude"}}))
 	for _, want := range []string{"rude", ""} {
 		if err := lease.Append(t.Context(), blocked, input); err != nil || lease.Position().Window.Summary != want {
 			t.Errorf("got %+v and %v, want %q", lease.Position().Window, err, want)

@@ -1,4 +1,4 @@
-package memory
+package ledger
 
 import (
 	"errors"
@@ -114,7 +114,8 @@ func (s *state) apply(r *Record, continues bool) (err error) {
 // noteInput counts a user's message as the start of an exchange, unless it came together with the one before.
 func (s *state) noteInput(continues bool) {
 	last := len(s.messages) - 1
-	if s.messages[last].Role == provider.RoleUser && !(continues && last > 0 && s.inputEnd == last && s.messages[last-1].Role == provider.RoleUser) {
+	joined := continues && last > 0 && s.inputEnd == last && s.messages[last-1].Role == provider.RoleUser
+	if s.messages[last].Role == provider.RoleUser && !joined {
 		s.exchanges = append(s.exchanges, last)
 	}
 	s.inputEnd = len(s.messages)
