@@ -186,8 +186,8 @@ func TestNestedAgentsResumeFromEveryRecord(t *testing.T) {
 func TestStreamShowsInnerCallsButNotInnerText(t *testing.T) {
 	w, _ := newWorld(handOver, say("Done.")).withHelper(calls("read:a"), say("Over."))
 	var got []string
-	for event := range w.Stream(t.Context(), w.transcript, provider.User("Go.")) {
-		switch e := event.(type) {
+	for event, err := range w.Stream(t.Context(), w.transcript, provider.User("Go.")) {
+		switch e := testkit.Must(event, err).(type) {
 		case harness.ToolStarting:
 			got = append(got, e.Call.Name)
 		case harness.TextDelta:

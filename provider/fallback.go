@@ -37,6 +37,9 @@ func (f fallback) Generate(ctx context.Context, req *Request) (*Response, error)
 	var failures []string
 	for i := 0; ; i++ {
 		resp, err := f[i].Generate(ctx, &watched)
+		if i > 0 && errors.Is(err, ErrContextOverflow) {
+			err = &Error{Kind: ErrUnavailable, Message: err.Error()}
+		}
 		switch {
 		case err != nil && i+1 < len(f) && !delivered && ctx.Err() == nil && !final(err):
 			failures = append(failures, fmt.Sprintf("fell back from provider %d: %v", i+1, err))
@@ -47,7 +50,8 @@ func (f fallback) Generate(ctx context.Context, req *Request) (*Response, error)
 			return nil, err
 		case resp != nil && i > 0:
 			noted := *resp
-			noted.Warnings = append(failures, resp.Warnings...)
+			noted.ContextWindow = 0
+			noted.Warnings = slices.Concat(failures, resp.Warnings)
 			return &noted, nil
 		default:
 			return resp, nil
