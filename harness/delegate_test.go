@@ -131,7 +131,7 @@ func TestAbandonedAgentDoesNotPassAsNotRun(t *testing.T) {
 		w.want(t, provider.ErrUnavailable, "write:a", "Go.")
 		w.Tools = nil
 		w.want(t, nil, "", input...)
-		testkit.Contains(t, w.lastSent(), "Unknown outcome")
+		testkit.Contains(t, w.lastSent(), `write {"city":"a"}: done`)
 	}
 }
 
@@ -183,8 +183,19 @@ func TestNestedAgentsResumeFromEveryRecord(t *testing.T) {
 	}
 }
 
+// unstreamed fails if it is asked to stream, which would keep a Fallback from moving on.
+type unstreamed struct{ provider.Provider }
+
+func (u unstreamed) Generate(ctx context.Context, req *provider.Request) (*provider.Response, error) {
+	if req.OnDelta != nil {
+		return nil, errors.New("asked to stream")
+	}
+	return u.Provider.Generate(ctx, req)
+}
+
 func TestStreamShowsInnerCallsButNotInnerText(t *testing.T) {
-	w, _ := newWorld(handOver, say("Done.")).withHelper(calls("read:a"), say("Over."))
+	w, helper := newWorld(handOver, say("Done.")).withHelper(calls("read:a"), say("Over."))
+	helper.Provider = unstreamed{helper.Provider}
 	var got []string
 	for event, err := range w.Stream(t.Context(), w.transcript, provider.User("Go.")) {
 		switch e := testkit.Must(event, err).(type) {
@@ -201,8 +212,24 @@ func TestStreamShowsInnerCallsButNotInnerText(t *testing.T) {
 
 func TestOnlyAnAgentCallsAnAgent(t *testing.T) {
 	w, _ := newWorld().withHelper(calls("read:a"))
-	_, err := w.Tools.Dispatch(t.Context(), handOver.Calls, nil)
-	testkit.Contains(t, fmt.Sprint(err), "only an Agent can call")
+	testkit.Contains(t, testkit.Must(w.Tools.Dispatch(t.Context(), handOver.Calls, nil))[0].Text, "only an Agent can call")
+}
+
+func TestWhatWouldRecurIsAnErrorForTheParentsModel(t *testing.T) {
+	for _, kind := range []error{provider.ErrRefused, provider.ErrFiltered, provider.ErrCutOff} {
+		w, helper := newWorld(handOver, say("It failed.")).withHelper(calls("write:a"), providertest.Reply{Err: &provider.Error{Kind: kind}})
+		w.Policy.Run, helper.Policy.Run = risk.Medium, risk.Medium
+		w.want(t, nil, "write:a", "Go.")
+		testkit.Contains(t, w.lastSent(), kind.Error(), `write {"city":"a"}: done`)
+	}
+}
+
+func TestInnerUnknownOutcomeStopsTheParentsBatch(t *testing.T) {
+	w, helper := newWorld(providertest.Reply{Calls: slices.Concat(handOver.Calls, calls("write:next").Calls)}, say("Check a.")).withHelper(calls("write:a"), say("All done."))
+	w.Policy.Run, helper.Policy.Run = risk.Medium, risk.Medium
+	w.during = func(context.Context, string) error { return tools.ErrUnknownOutcome }
+	w.want(t, nil, "write:a", "Go.")
+	testkit.Contains(t, w.lastSent(), "Unknown outcome", "All done.", `write {"city":"a"}: unknown outcome`, "Not run")
 }
 
 func TestAnswerKeepsApprovedCallsWhenOthersCome(t *testing.T) {

@@ -134,7 +134,7 @@ func (r *run) request(at ledger.Position) *provider.Request {
 		r.answer.shape(req)
 	}
 	r.toolsOff = req.ToolChoice.Mode == provider.ToolsNone
-	if r.streamed = false; r.emit != nil {
+	if r.streamed = false; r.emit != nil && !r.inner {
 		req.OnDelta = r.forward
 	}
 	return req

@@ -21,6 +21,7 @@ type run struct {
 	agent  *Agent
 	emit   func(Event)  // set by Stream
 	answer *typedAnswer // set by Ask
+	inner  bool         // the agent is a tool, whose replies nobody watches
 
 	lease    *ledger.Lease
 	result   Result

@@ -12,11 +12,12 @@ import (
 // conversation may go there.
 //
 // It never moves on after a delta has been delivered, after a refusal or a content
-// filter, or when the context has ended. Nor does it on an overflow or a cut-off
-// reply, which the caller's own settings cure.
+// filter, or when the context has ended. Nor does it when first overflows or is cut
+// off, which the caller's own settings cure. The context window is always first's:
+// a later provider that the request does not fit has simply failed.
 //
 // A reply that did not come from first says so in its Warnings. If all fail, the
-// error wraps the last one's and quotes the others.
+// error wraps the last failure that is not about a later provider's size, and quotes the others.
 func Fallback(first Provider, others ...Provider) Provider {
 	return append(fallback{first}, others...)
 }
@@ -34,31 +35,49 @@ func (f fallback) Generate(ctx context.Context, req *Request) (*Response, error)
 			req.OnDelta(d)
 		}
 	}
-	var failures []string
-	for i := 0; ; i++ {
-		resp, err := f[i].Generate(ctx, &watched)
-		if i > 0 && errors.Is(err, ErrContextOverflow) {
-			err = &Error{Kind: ErrUnavailable, Message: err.Error()}
+	var failures []error
+	for i, p := range f {
+		resp, err := p.Generate(ctx, &watched)
+		if err == nil {
+			return noted(resp, failures), nil
 		}
-		switch {
-		case err != nil && i+1 < len(f) && !delivered && ctx.Err() == nil && !final(err):
-			failures = append(failures, fmt.Sprintf("fell back from provider %d: %v", i+1, err))
-		case err != nil:
-			for _, failure := range failures {
-				err = fmt.Errorf("%w (%s)", err, failure)
-			}
-			return nil, err
-		case resp != nil && i > 0:
-			noted := *resp
-			noted.ContextWindow = 0
-			noted.Warnings = slices.Concat(failures, resp.Warnings)
-			return &noted, nil
-		default:
-			return resp, nil
+		failures = append(failures, err)
+		if delivered || ctx.Err() != nil || errors.Is(err, ErrRefused) || errors.Is(err, ErrFiltered) || i == 0 && aboutSize(err) {
+			break
 		}
 	}
+	return nil, combined(failures)
 }
 
-func final(err error) bool {
-	return slices.ContainsFunc([]error{ErrRefused, ErrFiltered, ErrContextOverflow, ErrCutOff}, func(kind error) bool { return errors.Is(err, kind) })
+func aboutSize(err error) bool {
+	return errors.Is(err, ErrContextOverflow) || errors.Is(err, ErrCutOff)
+}
+
+// noted withholds a later provider's window, to which the conversation would be cut for the first one too.
+func noted(resp *Response, failures []error) *Response {
+	if resp == nil || len(failures) == 0 {
+		return resp
+	}
+	changed := *resp
+	changed.ContextWindow, changed.Warnings = 0, nil
+	for i, err := range failures {
+		changed.Warnings = append(changed.Warnings, fmt.Sprintf("fell back from provider %d: %v", i+1, err))
+	}
+	changed.Warnings = append(changed.Warnings, resp.Warnings...)
+	return &changed
+}
+
+// combined wraps the last failure that tells nothing of a later provider's window, and quotes the others.
+func combined(failures []error) error {
+	wrapped := len(failures) - 1
+	for wrapped > 0 && aboutSize(failures[wrapped]) {
+		wrapped--
+	}
+	err := failures[wrapped]
+	for i, other := range failures {
+		if i != wrapped {
+			err = fmt.Errorf("%w (provider %d: %s)", err, i+1, other.Error())
+		}
+	}
+	return err
 }

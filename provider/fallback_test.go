@@ -73,3 +73,24 @@ func ExampleFallback() {
 	fmt.Println(resp.Message.Text, resp.Warnings)
 	// Output: Hello. [fell back from provider 1: the server is unreachable or failing]
 }
+
+type smallModel struct{}
+
+func (smallModel) Generate(context.Context, *provider.Request) (*provider.Response, error) {
+	return &provider.Response{Message: provider.Assistant("Hello."), ContextWindow: 4096}, nil
+}
+
+func TestALaterProviderTeachesNoWindow(t *testing.T) {
+	limited := failing(provider.ErrRateLimited)
+	for _, kind := range []error{provider.ErrContextOverflow, provider.ErrCutOff} {
+		_, err := provider.Fallback(limited, failing(kind)).Generate(t.Context(), hello())
+		if errors.Is(err, kind) || !errors.Is(err, provider.ErrRateLimited) {
+			t.Error(err)
+		}
+		testkit.Contains(t, err.Error(), "provider 2: "+kind.Error())
+		resp := testkit.Must(provider.Fallback(limited, failing(kind), smallModel{}).Generate(t.Context(), hello()))
+		if resp.ContextWindow != 0 || len(resp.Warnings) != 2 {
+			t.Errorf("got %+v", resp)
+		}
+	}
+}

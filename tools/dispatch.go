@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reins/reins/internal/nested"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
@@ -91,12 +92,7 @@ func (b *batch) advance(ctx context.Context, i int) error {
 		}
 	}
 	if callCtx = context.WithValue(callCtx, callIDKey{}, r.Call.ID); r.tool.isAgent {
-		// On this goroutine and with no timeout, since it may wait for a person. What stops it leaves its call open.
-		answer, err := r.act(callCtx)
-		if err != nil {
-			return err
-		}
-		return b.finish(ctx, i, Result{Call: r.Call, Status: Succeeded, Text: answer})
+		return b.delegate(callCtx, i, &r)
 	}
 	b.running++
 	done := b.done
@@ -105,6 +101,21 @@ func (b *batch) advance(ctx context.Context, i int) error {
 		return b.wait(ctx, 0)
 	}
 	return nil
+}
+
+// delegate runs an agent on this goroutine and with no timeout, since it may wait for a person.
+func (b *batch) delegate(ctx context.Context, i int, r *ruling) error {
+	answer, err := r.act(ctx)
+	switch stopped, ok := errors.AsType[*nested.StoppedError](err); {
+	case ok:
+		return stopped.Err
+	case errors.Is(err, ErrUnknownOutcome):
+		return b.finish(ctx, i, failure(r.Call, Unknown, err))
+	case err != nil:
+		return b.finish(ctx, i, failure(r.Call, Failed, err))
+	default:
+		return b.finish(ctx, i, Result{Call: r.Call, Status: Succeeded, Text: answer})
+	}
 }
 
 // ask gets a decision on call i into r, or suspends the batch.
@@ -182,7 +193,9 @@ func (b *batch) observe(ctx context.Context, i int, r *ruling) context.Context {
 	if b.observed == nil {
 		b.observed = map[int]func(Result){}
 	}
-	ctx, b.observed[i] = b.Observe(ctx, r.Request, r.decision)
+	req := r.Request
+	req.Assessment.Level = cmp.Or(req.Assessment.Level, b.registry.Level(req.Call.Name))
+	ctx, b.observed[i] = b.Observe(ctx, req, r.decision)
 	return ctx
 }
 

@@ -29,7 +29,7 @@ type Options struct {
 
 // Observer is told of each call once the gate has ruled on it, with the decision if a
 // person made one. It returns the context for the tool, and a function that is called
-// with the result, also if the call did not run.
+// with the result, also if the call did not run. An unknown tool has no level.
 type Observer func(context.Context, Request, *Decision) (context.Context, func(Result))
 
 // Limits bound what tools may cost. A zero field takes its default.

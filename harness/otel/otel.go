@@ -20,7 +20,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/reins/reins/harness"
-	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/tools"
 )
@@ -173,18 +172,18 @@ func (op *operation) setReply(resp *provider.Response) {
 }
 
 func (o *observer) Call(ctx context.Context, req tools.Request, d *tools.Decision) (context.Context, func(tools.Result)) {
-	name := req.Call.Name
-	if !text.IsName(name, text.MaxToolName) {
+	name, level := req.Call.Name, req.Assessment.Level
+	if !level.Valid() { // the model made the name up, so it is content
 		name = "_OTHER"
 	}
 	ctx, op := o.begin(ctx, semconv.GenAIOperationNameExecuteTool, name, trace.SpanKindInternal)
-	op.SetAttributes(semconv.GenAIToolName(name), semconv.GenAIToolCallID(req.Call.ID), semconv.GenAIToolType("function"))
-	if level := req.Assessment.Level; level.Valid() { // so the model did not make the name up
-		op.measure(semconv.GenAIToolName(name), attribute.String("reins.risk.level", level.String()))
+	op.SetAttributes(semconv.GenAIToolCallID(req.Call.ID), semconv.GenAIToolType("function"))
+	if op.measure(semconv.GenAIToolName(name)); level.Valid() {
+		op.measure(attribute.String("reins.risk.level", level.String()))
 	}
 	return ctx, func(result tools.Result) {
 		op.measure(attribute.String("reins.tool.decision", decision(result.Status, d)), attribute.String("reins.tool.status", string(result.Status)))
-		if result.Err != nil && result.Status != tools.Refused && result.Status != tools.Skipped {
+		if result.Err != nil && result.Status != tools.Refused && !errors.Is(result.Err, harness.ErrNeedsApproval) {
 			op.fail(string(result.Status), result.Err)
 		}
 		if op.content {

@@ -51,7 +51,7 @@ func observe(t *testing.T, content bool) ([]sdktrace.ReadOnlySpan, metricdata.Re
 		return made
 	}
 	var first providertest.Reply
-	for _, name := range []string{"read", "delete", "secret name!", "helper", "write", "write"} {
+	for _, name := range []string{"read", "delete", "secret_name", "helper", "write", "write"} {
 		first.Calls = append(first.Calls, provider.ToolCall{Name: name, Arguments: `{"Task":"secret"}`})
 	}
 	first.Calls[3].Arguments = `{"task":"secret"}`

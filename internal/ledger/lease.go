@@ -115,7 +115,7 @@ func (l *Lease) Abandon(ctx context.Context, then ...Record) error {
 	for _, c := range s.batch {
 		if !c.settled {
 			standIn := s.messages[s.slots[c.ID]]
-			results = append(results, Record{Kind: KindResult, Message: standIn, Unknown: standIn.Text == interrupted})
+			results = append(results, Record{Kind: KindResult, Message: standIn, Unknown: c.started > risk.Low || len(c.effects) > 0})
 		}
 	}
 	l.t.mu.Unlock()

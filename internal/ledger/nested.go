@@ -3,7 +3,9 @@ package ledger
 import (
 	"fmt"
 	"iter"
+	"slices"
 
+	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/risk"
 )
 
@@ -77,11 +79,36 @@ func (s *state) top() *state {
 	return s
 }
 
-// noteEffect keeps the calls that s serves from passing as not run, once something within them may have changed the world.
-func (s *state) noteEffect() {
-	for ; s.outer != nil; s = s.outer {
-		s.outer.messages[s.outer.slots[s.parent]].Text = interrupted
+// effect is a call above low that was made within another.
+type effect struct{ id, told string }
+
+// noteEffect keeps the calls that s serves from passing as not run, now that c may have changed the world.
+func (s *state) noteEffect(c *call, outcome string) {
+	const shown = 20
+	for ; s.outer != nil && c.started > risk.Low; s = s.outer {
+		served := s.outer.open(s.parent)
+		others := slices.DeleteFunc(served.effects, func(e effect) bool { return e.id == c.ID })
+		served.effects = append(others[max(len(others)-shown+1, 0):], effect{c.ID, fmt.Sprintf("\n- %s %s: %s", c.ran.Name, text.Excerpt(c.ran.Arguments, 200), outcome)})
+		s.outer.messages[s.outer.slots[s.parent]].Text = interrupted + served.toldEffects()
 	}
+}
+
+func (c *call) toldEffects() string {
+	told := ""
+	for _, e := range c.effects {
+		told += e.told
+	}
+	if told == "" {
+		return ""
+	}
+	return "\nThe agent's last calls that change something:" + told
+}
+
+// InDoubt reports whether a call of the lease's conversation still has an unknown outcome.
+func (l *Lease) InDoubt() bool {
+	l.t.mu.Lock()
+	defer l.t.mu.Unlock()
+	return slices.ContainsFunc(l.state().doubts, func(a action) bool { return l.t.state.unresolved[a] })
 }
 
 // leave remembers the calls that were running within a call that has ended.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
@@ -42,6 +43,7 @@ type state struct {
 	// An agent that is used as a tool has its own state, in the call parent of outer.
 	outer  *state
 	parent string
+	doubts []action // its calls that ended with an unknown outcome
 }
 
 type call struct {
@@ -53,6 +55,7 @@ type call struct {
 	settled  bool
 	unknown  bool
 	inner    *state
+	effects  []effect
 }
 
 func (c *call) waits() bool { return !c.settled && c.asked.Call.ID != "" && c.decision == nil }
@@ -218,7 +221,7 @@ func (s *state) advance(r *Record) error {
 		c.started, c.ran = r.Assessment.Level, r.Call
 		if c.started > risk.Low {
 			s.messages[s.slots[c.ID]].Text = interrupted
-			s.noteEffect()
+			s.noteEffect(c, "unknown outcome")
 		}
 	}
 	return nil
@@ -230,15 +233,20 @@ func (s *state) settle(r *Record) error {
 		return fmt.Errorf("no open call has the id %q", r.Message.CallID)
 	}
 	slot := &s.messages[s.slots[c.ID]]
-	halfDone := c.inner != nil && slot.Text == interrupted && r.Message.IsError
-	if *slot = r.Message; halfDone { // an agent that is refused on resuming did run before
-		slot.Text = interrupted
+	if *slot = r.Message; slot.IsError && !strings.HasPrefix(slot.Text, interrupted) { // an agent may fail after it has acted
+		slot.Text += c.toldEffects()
+	}
+	if !r.Unknown && r.Message.IsError {
+		s.noteEffect(c, "failed")
+	} else if !r.Unknown {
+		s.noteEffect(c, "done")
 	}
 	c.settled, c.unknown = true, r.Unknown
 	s.unsettled--
 	s.leave(c)
 	if top := s.top(); r.Unknown {
 		top.noteUnknown(c)
+		s.doubts = append(s.doubts, actionOf(c.ran))
 	} else if len(top.unresolved) > 0 && !r.Message.IsError { // a failed repeat says nothing about the first attempt
 		delete(top.unresolved, actionOf(c.ran))
 	}

@@ -110,6 +110,7 @@ func TestContent(t *testing.T) {
 		`"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}]`:                              "a\nb",
 		`"structuredContent":{"id":9007199254740993}`:                                                    `{"id":9007199254740993}`,
 		`"content":[{"type":"text","text":"Found 1."}],"structuredContent":{"names":["<a>"]}`:            "Found 1.\n" + `{"names":["<a>"]}`,
+		`"content":[{"type":"text","text":"Job 1024."}],"structuredContent":{"failed":2}`:                "Job 1024.\n" + `{"failed":2}`,
 		`"content":[{"type":"text","text":"hi"}],"structuredContent":{"content":"hi"}`:                   "hi",
 		`"content":[{"type":"audio","mimeType":"audio/wav","data":"AAAA"}],"structuredContent":["AAAA"]`: "[audio (audio/wav, 3 bytes) not shown]",
 		`"content":[{"type":"resource","resource":{"uri":"x:a","text":"hi"}}]`:                           "[resource x:a]\nhi",

@@ -65,7 +65,7 @@ func shortURI(uri string) string {
 	return uri
 }
 
-// repeats reports whether every scalar in a decoded JSON value appears in said.
+// repeats reports whether a decoded JSON value holds only strings that appear in said.
 func repeats(value any, said string) bool {
 	switch v := value.(type) {
 	case map[string]any:
@@ -74,7 +74,9 @@ func repeats(value any, said string) bool {
 		return !slices.ContainsFunc(v, func(item any) bool { return !repeats(item, said) })
 	case nil, json.RawMessage: // both are null
 		return true
-	default:
-		return strings.Contains(said, fmt.Sprint(v))
+	case string:
+		return strings.Contains(said, v)
+	default: // "2" is in "1024"
+		return false
 	}
 }

@@ -58,6 +58,7 @@ func TestEverythingServer(t *testing.T) {
 	}
 	t.Run("stdio", func(t *testing.T) {
 		t.Setenv("OPENAI_API_KEY", "model-key")
+		t.Setenv("AZURE_CLIENT_SECRET", "model-key")
 		reg := everyTool(t, start(t, mcp.Command{Path: "node", Args: []string{script, "stdio"}, Env: []string{"GIVEN=own-value"}}), risk.Medium)
 		check(t, reg)
 		// The environment is not printed on failure, since it is the developer's.

@@ -31,7 +31,8 @@ type Command struct {
 	Args []string
 	// Dir is its working folder; empty means this process's.
 	Dir string
-	// Env adds "NAME=value" pairs to this process's environment, from which the keys to models are removed.
+	// Env adds "NAME=value" pairs to the little that is inherited: the path, the home and temporary
+	// folders, the locale, proxies and certificates. So pass the server's own keys here.
 	Env []string
 	// Stderr, if set, receives the server's log.
 	Stderr io.Writer
@@ -78,7 +79,7 @@ func startChild(command Command) (_ *child, err error) {
 		return nil, err
 	}
 	defer func() { _ = output.Close() }()
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = command.Dir, childenv.New(command.Env...), output, &c.stderr
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = command.Dir, childenv.Basic(command.Env...), output, &c.stderr
 	cmd.SysProcAttr, cmd.WaitDelay = ownGroup(), stopGrace
 	if c.WriteCloser, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
