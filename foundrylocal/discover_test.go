@@ -188,3 +188,18 @@ func TestExplicitURL(t *testing.T) {
 	_, err := Open(t.Context(), alias, &Options{URL: testkit.Serve(t, stranger(t))})
 	testkit.Contains(t, fmt.Sprint(err), "no Foundry Local server", "provider/openai")
 }
+
+// The stand-in's CLI is a small program, and the real one takes longer to start.
+func BenchmarkOpen(b *testing.B) {
+	for _, variants := range []int{100, 1000} {
+		b.Run(fmt.Sprint("variants=", variants), func(b *testing.B) {
+			s := newStandIn(b, releases[len(releases)-1]).onPath()
+			for i := range variants {
+				s.catalog = append(s.catalog, entry{fmt.Sprintf("model-%d-generic-cpu:1", i), fmt.Sprint("model-", i), "Cpu", "CPUExecutionProvider"})
+			}
+			for b.Loop() {
+				testkit.Must(Open(b.Context(), alias, nil))
+			}
+		})
+	}
+}

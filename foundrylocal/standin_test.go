@@ -46,7 +46,7 @@ type entry struct{ id, alias, device, provider string }
 
 // standIn is a Foundry Local daemon and its CLI. It starts out running, with cpuID downloaded and nothing loaded.
 type standIn struct {
-	t       *testing.T
+	t       testing.TB
 	release release
 	backend provider.Provider
 
@@ -63,7 +63,7 @@ type standIn struct {
 	busy, mostBusy int
 }
 
-func newStandIn(t *testing.T, r release, replies ...providertest.Reply) *standIn {
+func newStandIn(t testing.TB, r release, replies ...providertest.Reply) *standIn {
 	s := &standIn{t: t, release: r, backend: providertest.NewScript(replies...), cached: []string{cpuID}, catalog: []entry{
 		{cudaID, alias, "Gpu", "CUDAExecutionProvider"}, {gpuID, alias, "Gpu", "WebGpuExecutionProvider"},
 		{cpuID, alias, "Cpu", "CPUExecutionProvider"}, {phiID, "phi-4-mini", "Cpu", "CPUExecutionProvider"},

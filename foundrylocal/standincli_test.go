@@ -55,7 +55,7 @@ func playCLI() int {
 }
 
 // installCLI makes a folder with a foundry command that answers through reply.
-func installCLI(t *testing.T, reply func(command string) cliReply) string {
+func installCLI(t testing.TB, reply func(command string) cliReply) string {
 	t.Setenv("GORACE", "atexit_sleep_ms=0")
 	dir, name := testkit.Must(os.MkdirTemp("", "reins-")), "foundry" //nolint:usetesting // Windows cannot remove a program that is still exiting
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
