@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -93,6 +94,8 @@ func (c *Client) send(ctx context.Context, method, path, query string, body *Bod
 		failed *provider.Error // the last refusal, which the SDK would lose or misread
 	)
 	observe := func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+		// The SDK's own headers describe this machine, and net/http would copy them again.
+		maps.DeleteFunc(req.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Stainless-") })
 		if req.URL.RawQuery = query; header != "" {
 			req.Header.Set(header, secret)
 		}

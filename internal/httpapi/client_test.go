@@ -191,3 +191,12 @@ func TestEndlessErrorBody(t *testing.T) {
 		t.Errorf("got %.200v", err)
 	}
 }
+
+func TestRequestsDoNotDescribeThisMachine(t *testing.T) {
+	url := testkit.Serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if header := fmt.Sprint(r.Header); strings.Contains(header, "Stainless") {
+			t.Error(header)
+		}
+	}))
+	testkit.Must(0, post(t.Context(), url))
+}

@@ -37,9 +37,10 @@ type Receiver interface {
 // Receive reads resp into r and closes it. The error is the context's or a
 // [*provider.Error]. A stream that ends early is for r to notice.
 func Receive(ctx context.Context, resp *http.Response, r Receiver) error {
-	err := read(ctx, resp.Body, r)
+	body := &watchedBody{ReadCloser: resp.Body}
+	err := read(ctx, body, r)
 	if err == nil {
-		finish(resp)
+		finish(resp, body.ended)
 		return nil
 	}
 	if _ = resp.Body.Close(); ctx.Err() != nil {
@@ -93,11 +94,24 @@ func read(ctx context.Context, body io.ReadCloser, r Receiver) error {
 
 // finish closes a response whose useful part has been read. It waits a moment
 // for the body's end, without which the connection could not be used again.
-func finish(resp *http.Response) {
-	impatient := time.AfterFunc(100*time.Millisecond, func() { _ = resp.Body.Close() })
-	defer impatient.Stop()
-	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10)
+func finish(resp *http.Response, ended bool) {
+	if !ended { // a timer wakes a thread
+		impatient := time.AfterFunc(100*time.Millisecond, func() { _ = resp.Body.Close() })
+		defer impatient.Stop()
+		_, _ = io.CopyN(io.Discard, resp.Body, 4<<10)
+	}
 	_ = resp.Body.Close()
+}
+
+type watchedBody struct {
+	io.ReadCloser
+	ended bool
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.ended = b.ended || errors.Is(err, io.EOF)
+	return n, err
 }
 
 // Decode reads JSON from c's server. Its error quotes the start of what could not be read.

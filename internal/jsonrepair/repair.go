@@ -3,6 +3,7 @@
 package jsonrepair
 
 import (
+	"hash/maphash"
 	"strings"
 
 	"github.com/goccy/go-json/jsontext"
@@ -73,7 +74,7 @@ func dropTrailingCommas(s string) string {
 
 // Object returns s as a JSON object, repaired if need be. If it is none, it returns "{}" and false.
 func Object(s string) (string, bool) {
-	isObject := func(s string) bool { return strings.HasPrefix(s, "{") && jsontext.Value(s).IsValid() }
+	isObject := func(s string) bool { return strings.HasPrefix(s, "{") && remembered(maphash.String(seed, s), s) }
 	if isObject(s) {
 		return s, true
 	}

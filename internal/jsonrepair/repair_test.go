@@ -49,3 +49,16 @@ func FuzzRepair(f *testing.F) {
 		}
 	})
 }
+
+func TestValidRemembersOnlyWhatWasValid(t *testing.T) {
+	data := []byte(`{"a":1}`)
+	if !Valid(data) {
+		t.Error("it is valid")
+	}
+	data[0] = '['
+	for range 2 {
+		if Valid(data) {
+			t.Errorf("%s passed", data)
+		}
+	}
+}

@@ -45,7 +45,7 @@ func (b *body) float(prefix string, f *float64) {
 }
 
 func (b *body) schema(prefix string, source []byte) {
-	if !jsontext.Value(source).IsValid() {
+	if !jsonrepair.Valid(source) {
 		b.err = fmt.Errorf("a schema is not JSON: %s", text.Line(string(source), 100))
 	}
 	b.bytes = append(append(b.bytes, prefix...), source...)
