@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/risk"
@@ -88,20 +89,18 @@ func (s *state) noteEffect(c *call, outcome string) {
 	for ; s.outer != nil && c.started > risk.Low; s = s.outer {
 		served := s.outer.open(s.parent)
 		others := slices.DeleteFunc(served.effects, func(e effect) bool { return e.id == c.ID })
-		served.effects = append(others[max(len(others)-shown+1, 0):], effect{c.ID, fmt.Sprintf("\n- %s %s: %s", c.ran.Name, text.Excerpt(c.ran.Arguments, 200), outcome)})
+		others = others[max(len(others)-shown+1, 0):]
+		others = append(others, effect{c.ID, fmt.Sprintf("\n- %s %s: %s", c.ran.Name, text.Excerpt(c.ran.Arguments, 200), outcome)})
+		served.effects = others
 		s.outer.messages[s.outer.slots[s.parent]].Text = interrupted + served.toldEffects()
 	}
 }
 
 func (c *call) toldEffects() string {
-	told := ""
-	for _, e := range c.effects {
-		told += e.told
-	}
-	if told == "" {
+	if len(c.effects) == 0 {
 		return ""
 	}
-	return "\nThe agent's last calls that change something:" + told
+	return "\nThe agent's last calls that change something:" + strings.Join(cloneEach(c.effects, func(e effect) string { return e.told }), "")
 }
 
 // InDoubt reports whether a call of the lease's conversation still has an unknown outcome.
