@@ -83,6 +83,14 @@ func (a *Agent) Run(ctx context.Context, t *memory.Transcript, input ...provider
 
 var errNoProvider = errors.New("harness: the Agent has no Provider")
 
+// validateWithProvider is for all but [Agent.Answer], which asks no model.
+func (a *Agent) validateWithProvider() error {
+	if err := a.validate(); err != nil || a.Provider != nil {
+		return err
+	}
+	return errNoProvider
+}
+
 func (a *Agent) validate() error {
 	if a == nil {
 		return errNoProvider

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/internal/nested"
+	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
@@ -54,8 +55,8 @@ type runKey struct{}
 
 // delegate runs or resumes the agent that serves the current call.
 func (r *run) delegate(ctx context.Context, to *Agent, name, task string) (string, error) {
-	if err := to.validate(); err != nil || to.Provider == nil {
-		return "", cmp.Or(err, errNoProvider)
+	if err := to.validateWithProvider(); err != nil {
+		return "", err
 	}
 	lease, err := r.lease.Within(tools.CallID(ctx))
 	if err != nil {
@@ -63,7 +64,7 @@ func (r *run) delegate(ctx context.Context, to *Agent, name, task string) (strin
 	}
 	a, parent := *to, r.agent
 	a.Name, a.Logger = cmp.Or(a.Name, name), cmp.Or(a.Logger, parent.Logger)
-	a.Policy, a.Approve, a.Limits, a.Observer = stricter(a.Policy, parent.Policy), parent.Approve, parent.Limits, parent.Observer
+	a.Policy, a.Approve, a.Limits, a.Observer = policy.Stricter(a.Policy, parent.Policy), parent.Approve, parent.Limits, parent.Observer
 	inner := &run{agent: &a, lease: lease, result: r.result, inner: true}
 	if r.emit != nil {
 		inner.emit = func(e Event) {
@@ -83,17 +84,4 @@ func (r *run) delegate(ctx context.Context, to *Agent, name, task string) (strin
 		err = fmt.Errorf("%w for a call that the agent made; it said %q", tools.ErrUnknownOutcome, inner.result.Text)
 	}
 	return inner.result.Text, err
-}
-
-func stricter(a, b risk.Policy) risk.Policy {
-	both := risk.Policy{Run: risk.Nothing, Ask: risk.Nothing}
-	for level := risk.Low; level.Valid(); level++ {
-		switch min(a.Decide(level), b.Decide(level)) {
-		case risk.Run:
-			both.Run = level
-		case risk.Ask:
-			both.Ask = level
-		}
-	}
-	return both
 }

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -31,8 +30,8 @@ type run struct {
 }
 
 func (r *run) do(ctx context.Context, t *memory.Transcript, input []provider.Message) (*Result, error) {
-	if err := r.agent.validate(); err != nil || r.agent.Provider == nil {
-		return &r.result, cmp.Or(err, errNoProvider)
+	if err := r.agent.validateWithProvider(); err != nil {
+		return &r.result, err
 	}
 	return &r.result, r.observed(ctx, input, func(ctx context.Context) error {
 		return r.holding(ctx, t, func() error { return r.converse(ctx, input) })

@@ -15,7 +15,6 @@ import (
 
 	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/internal/text"
-	"github.com/reins/reins/risk"
 )
 
 // Listen binds addr, which needs a token unless it is loopback. An address with no host is loopback.
@@ -72,18 +71,4 @@ func Admit(w http.ResponseWriter, r *http.Request, token string) (code int, why 
 	default:
 		return 0, ""
 	}
-}
-
-// UpTo returns p, refusing any call that a rating raises above most.
-func UpTo(p risk.Policy, most risk.Level) risk.Policy {
-	capped := risk.Policy{Run: risk.Nothing, Ask: risk.Nothing}
-	for level := risk.Low; level <= most; level++ {
-		switch p.Decide(level) {
-		case risk.Run:
-			capped.Run = level
-		case risk.Ask:
-			capped.Ask = level
-		}
-	}
-	return capped
 }

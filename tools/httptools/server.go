@@ -20,6 +20,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/schema"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/internal/toolserver"
@@ -107,7 +108,7 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request, name string) {
 	} else if given := r.Header.Get(levelHeader); given != "" && most.UnmarshalText([]byte(given)) != nil {
 		most = risk.Nothing
 	}
-	opts := &tools.Options{Policy: toolserver.UpTo(s.Policy, most), Approve: s.Approve, Limits: s.Limits}
+	opts := &tools.Options{Policy: policy.UpTo(s.Policy, most), Approve: s.Approve, Limits: s.Limits}
 	results, _ := s.Tools.Dispatch(r.Context(), []provider.ToolCall{{ID: "call_" + rand.Text(), Name: name, Arguments: arguments}}, opts)
 	if result := results[0]; result.Status != tools.Succeeded {
 		cause, _, _ := strings.Cut(result.Err.Error(), "\ngoroutine ") // a panic's stack stays here

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reins/reins/internal/httpapi"
-	"github.com/reins/reins/internal/toolserver"
+	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
 	"github.com/reins/reins/tools"
@@ -92,12 +92,12 @@ func (s *Server) policy(params *sdk.CallToolParamsRaw) risk.Policy {
 		if name, _ := given.(string); most.UnmarshalText([]byte(name)) != nil {
 			most = risk.Nothing
 		}
-		return toolserver.UpTo(s.Policy, most)
+		return policy.UpTo(s.Policy, most)
 	}
 	hinted := s.Tools.Level(params.Name)
 	if hinted == risk.High {
 		hinted = risk.Critical // both are "destructive"
 	}
-	whole := toolserver.UpTo(s.Policy, risk.Critical)
-	return risk.Policy{Run: toolserver.UpTo(s.Policy, hinted).Run, Ask: max(whole.Run, whole.Ask)}
+	whole := policy.UpTo(s.Policy, risk.Critical)
+	return risk.Policy{Run: policy.UpTo(s.Policy, hinted).Run, Ask: max(whole.Run, whole.Ask)}
 }
