@@ -2,14 +2,17 @@ module github.com/reins/reins/internal/bench
 
 go 1.26.0
 
-require github.com/reins/reins v0.0.0
+require (
+	github.com/invopop/jsonschema v0.14.0
+	github.com/reins/reins v0.0.0
+)
 
 require (
 	github.com/goccy/go-json v0.12.0 // indirect
-	github.com/invopop/jsonschema v0.14.0 // indirect
 	github.com/pb33f/ordered-map/v2 v2.3.1 // indirect
 	github.com/santhosh-tekuri/jsonschema/v5 v5.3.1 // indirect
 	go.yaml.in/yaml/v4 v4.0.0-rc.2 // indirect
+	golang.org/x/sync v0.25.0 // indirect
 	gopkg.in/check.v1 v1.0.0-20201130134442-10cb98267c6c // indirect
 	mvdan.cc/sh/v3 v3.15.0 // indirect
 )
