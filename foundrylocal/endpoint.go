@@ -79,14 +79,20 @@ func (e *endpoint) probe(ctx context.Context, url string) (*statusReply, error) 
 var errStranger = errors.New("another program has the port")
 
 // dial confirms the server anew for each connection. The daemon can exit at any
-// time, and a prompt must not go to whatever takes its port next.
+// time, and a prompt must not go to whatever takes its port next. So the probe comes
+// second: if it came first, the port could change hands before the connection is made.
 func (e *endpoint) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute) // a busy server is slow to answer
 	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
 	if _, err := e.probe(ctx, e.root+e.status); err != nil {
+		_ = conn.Close()
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	}
-	return new(net.Dialer).DialContext(ctx, network, address)
+	return conn, nil
 }
 
 // answered reports whether err is a reply, and not the lack of one.
