@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
+
+	"github.com/goccy/go-json/jsontext"
 )
 
 const (
@@ -12,21 +15,53 @@ const (
 	maxPooled = 8 << 20
 )
 
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
+// buffer is what one request leaves for the next.
+type buffer struct {
+	bytes   []byte
+	strings []quoted // in bytes, in order
+}
+
+type quoted struct {
+	text       string
+	start, end int
+}
 
 // Body is a request body in a reused buffer: a long run sends its whole history
 // at every step, and allocating for it would cost more than writing it.
 type Body struct {
-	Bytes []byte
+	Bytes []byte // only append to it, or change what follows the last string
 
-	mu     sync.Mutex
-	pooled *[]byte
+	mu      sync.Mutex
+	pooled  *buffer
+	strings int // how many have been quoted
 }
 
 // NewBody returns an empty body to append to. Release it once the response has been read.
 func NewBody() *Body {
-	pooled := buffers.Get().(*[]byte)
-	return &Body{Bytes: (*pooled)[:0], pooled: pooled}
+	pooled := buffers.Get().(*buffer)
+	return &Body{Bytes: pooled.bytes[:0], pooled: pooled}
+}
+
+// Quote appends s as a JSON string, in which invalid UTF-8 becomes U+FFFD. A
+// request mostly begins as the last one did, and for as long as it does, the
+// buffer has each string in place already.
+func (b *Body) Quote(s string) {
+	known, start := b.pooled.strings, len(b.Bytes)
+	if i := b.strings; i < len(known) && known[i].start == start && known[i].text == s {
+		b.Bytes = b.Bytes[:known[i].end]
+	} else {
+		b.forgetRest()
+		b.Bytes, _ = jsontext.AppendQuote(b.Bytes, s)
+		b.pooled.strings = append(b.pooled.strings, quoted{s, start, len(b.Bytes)})
+	}
+	b.strings++
+}
+
+// forgetRest lets go of the earlier request's strings that this one has not repeated.
+func (b *Body) forgetRest() {
+	b.pooled.strings = slices.Delete(b.pooled.strings, b.strings, len(b.pooled.strings))
 }
 
 // Release gives the buffer back. A transport may still be sending, if the server
@@ -35,7 +70,8 @@ func (b *Body) Release() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.pooled != nil && cap(b.Bytes) <= maxPooled {
-		*b.pooled = b.Bytes
+		b.forgetRest()
+		b.pooled.bytes = b.Bytes
 		buffers.Put(b.pooled)
 	}
 	b.Bytes, b.pooled = nil, nil

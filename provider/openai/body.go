@@ -6,8 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/goccy/go-json/jsontext"
-
+	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/internal/jsonrepair"
 	"github.com/reins/reins/internal/schema"
 	"github.com/reins/reins/internal/text"
@@ -18,20 +17,21 @@ import (
 // it is appended by hand, at close to the speed of a copy. The same history
 // always gives the same bytes.
 type body struct {
-	bytes   []byte
+	*httpapi.Body
 	changes change
 	err     error
 }
 
-func (b *body) raw(s string) { b.bytes = append(b.bytes, s...) }
+func (b *body) raw(s string) { b.Bytes = append(b.Bytes, s...) }
 
 // string writes prefix, then s as a JSON string.
 func (b *body) string(prefix, s string) {
-	b.bytes, _ = jsontext.AppendQuote(append(b.bytes, prefix...), s) // invalid UTF-8 becomes U+FFFD
+	b.raw(prefix)
+	b.Quote(s)
 }
 
 func (b *body) int(prefix string, n int64) {
-	b.bytes = strconv.AppendInt(append(b.bytes, prefix...), n, 10)
+	b.Bytes = strconv.AppendInt(append(b.Bytes, prefix...), n, 10)
 }
 
 func (b *body) float(prefix string, f *float64) {
@@ -41,18 +41,18 @@ func (b *body) float(prefix string, f *float64) {
 	if math.IsNaN(*f) || math.IsInf(*f, 0) {
 		b.err = fmt.Errorf("a sampling value is %v", *f)
 	}
-	b.bytes = strconv.AppendFloat(append(b.bytes, prefix...), *f, 'g', -1, 64)
+	b.Bytes = strconv.AppendFloat(append(b.Bytes, prefix...), *f, 'g', -1, 64)
 }
 
 func (b *body) schema(prefix string, source []byte) {
 	if !jsonrepair.Valid(source) {
 		b.err = fmt.Errorf("a schema is not JSON: %s", text.Line(string(source), 100))
 	}
-	b.bytes = append(append(b.bytes, prefix...), source...)
+	b.Bytes = append(append(b.Bytes, prefix...), source...)
 }
 
 // closeList ends an array whose items were each followed by a comma.
-func (b *body) closeList() { b.bytes[len(b.bytes)-1] = ']' }
+func (b *body) closeList() { b.Bytes[len(b.Bytes)-1] = ']' }
 
 // image writes an image's URL, or its data as one.
 func (b *body) image(prefix string, image provider.Image) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/internal/testkit"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/provider/providertest"
@@ -93,9 +94,9 @@ func TestStreamLeftOpenAfterDone(t *testing.T) {
 
 func TestRequestPrefixIsStable(t *testing.T) {
 	chat, req := &Chat{&client{model: "m", owner: "m"}}, hello()
-	first := testkit.Must(chat.encode(nil, req, 0))
+	first := encoded(chat, req, 0)
 	req.Messages = append(req.Messages, provider.Assistant("Hi."), provider.User("More."))
-	if second := testkit.Must(chat.encode(nil, req, 0)); !bytes.HasPrefix(second, bytes.TrimSuffix(first, []byte("]}"))) {
+	if second := encoded(chat, req, 0); !bytes.HasPrefix(second, bytes.TrimSuffix(first, []byte("]}"))) {
 		t.Errorf("%s\ndoes not extend\n%s", second, first)
 	}
 }
@@ -103,8 +104,8 @@ func TestRequestPrefixIsStable(t *testing.T) {
 func TestReasoningGoesBackOnlyToItsModel(t *testing.T) {
 	chat, req := chatWith(t, testkit.Body(200, testkit.Plain(`"reasoning":"Hmm.","tool_calls":[{"id":"a","function":{"name":"f"}}]`, "stop"))), hello()
 	req.Messages = append(req.Messages, testkit.Must(chat.Generate(t.Context(), req)).Message)
-	testkit.Contains(t, string(testkit.Must(chat.encode(nil, req, 0))), `"reasoning":"Hmm."`, `"arguments":"{}"`)
-	if other := testkit.Must((&Chat{&client{model: "other"}}).encode(nil, req, 0)); bytes.Contains(other, []byte("Hmm.")) {
+	testkit.Contains(t, string(encoded(chat, req, 0)), `"reasoning":"Hmm."`, `"arguments":"{}"`)
+	if other := encoded(&Chat{&client{model: "other"}}, req, 0); bytes.Contains(other, []byte("Hmm.")) {
 		t.Errorf("another model is sent %s", other)
 	}
 }
@@ -124,4 +125,11 @@ func TestTextCallsOnlyWhenAskedFor(t *testing.T) {
 			}
 		})
 	}
+}
+
+func encoded(p protocol, req *provider.Request, changes change) []byte {
+	body := httpapi.NewBody()
+	defer body.Release()
+	err := p.encode(body, req, changes)
+	return testkit.Must(bytes.Clone(body.Bytes), err)
 }

@@ -3,6 +3,7 @@ package openai
 import (
 	"bytes"
 
+	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/provider"
 )
 
@@ -10,8 +11,8 @@ import (
 type chatBody struct{ body }
 
 // encode appends req to buffer.
-func (c *Chat) encode(buffer []byte, req *provider.Request, changes change) ([]byte, error) {
-	b := chatBody{body{bytes: buffer, changes: changes}}
+func (c *Chat) encode(buffer *httpapi.Body, req *provider.Request, changes change) error {
+	b := chatBody{body{Body: buffer, changes: changes}}
 	b.string(`{"model":`, c.model)
 	b.tools(req.Tools)
 	b.raw(`,"messages":[`)
@@ -25,7 +26,7 @@ func (c *Chat) encode(buffer []byte, req *provider.Request, changes change) ([]b
 	b.closeList()
 	b.options(req, c.dialect)
 	b.raw(`}`)
-	return b.bytes, b.err
+	return b.err
 }
 
 func (b *chatBody) tools(tools []provider.Tool) {
@@ -102,7 +103,7 @@ func (b *chatBody) options(req *provider.Request, dialect Dialect) {
 	if members := b.outputSchema(`,"response_format":{"type":"json_schema","json_schema":{`, req, dialect); members != nil {
 		if members = bytes.TrimSpace(members); dialect.InlineSchema && b.err == nil && members[0] == '{' {
 			if members = bytes.TrimSpace(members[1 : len(members)-1]); len(members) > 0 {
-				b.bytes = append(append(b.bytes, ','), members...)
+				b.Bytes = append(append(b.Bytes, ','), members...)
 			}
 		}
 		b.raw(`}}`)

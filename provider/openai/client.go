@@ -76,7 +76,7 @@ type Dialect struct {
 
 // protocol is what differs between chat completions and Responses.
 type protocol interface {
-	encode(buffer []byte, req *provider.Request, changes change) ([]byte, error)
+	encode(buffer *httpapi.Body, req *provider.Request, changes change) error
 	receive(ctx context.Context, req *provider.Request, resp *http.Response) (*provider.Response, error)
 }
 

@@ -37,8 +37,7 @@ func (c *client) exchange(ctx context.Context, p protocol, req *provider.Request
 	for retries, known := 0, changes; ; {
 		body := httpapi.NewBody()
 		defer body.Release()
-		var err error
-		if body.Bytes, err = p.encode(body.Bytes, req, changes); err != nil {
+		if err := p.encode(body, req, changes); err != nil {
 			return nil, fmt.Errorf("openai: %w", err)
 		}
 		raw, err := c.api.Post(ctx, c.path, body) //nolint:bodyclose // receive closes it

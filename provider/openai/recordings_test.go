@@ -158,7 +158,7 @@ func TestRequestsFitTheSpecs(t *testing.T) {
 			learnt = noEncryptedReasoning | noPastReasoning
 		}
 		for _, req := range requests {
-			body := testkit.Must(c.protocol.encode(nil, &req, learnt))
+			body := encoded(c.protocol, &req, learnt)
 			if err := fits(body); err != nil {
 				t.Errorf("%s rejects %s: %.1500s", c.file, body, fmt.Sprintf("%#v", err))
 				break

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/internal/testkit"
 	"github.com/reins/reins/provider"
 	"github.com/reins/reins/provider/providertest"
@@ -34,7 +35,7 @@ func TestReasoningItemsGoBack(t *testing.T) {
 			req.OnDelta = func(provider.Delta) {}
 		}
 		req.Messages = append(req.Messages, testkit.Must(model.Generate(t.Context(), req)).Message, provider.Message{Role: provider.RoleTool, CallID: "a"})
-		testkit.Contains(t, string(testkit.Must(model.encode(nil, req, 0))), `"store":false`, `"id":"rs_`, `"id":"msg_`, `"id":"fc_`)
+		testkit.Contains(t, string(encoded(model, req, 0)), `"store":false`, `"id":"rs_`, `"id":"msg_`, `"id":"fc_`)
 		testkit.Must(model.Generate(t.Context(), req))
 		req.Messages[1].Text = "Look"
 		testkit.Must(model.Generate(t.Context(), req))
@@ -102,7 +103,7 @@ func FuzzResponses(f *testing.F) {
 		if resp, err := readResponses(body); err == nil {
 			message = resp.Message
 		}
-		if _, err := model.encode(nil, &provider.Request{Messages: []provider.Message{message}}, 0); err != nil {
+		if err := model.encode(httpapi.NewBody(), &provider.Request{Messages: []provider.Message{message}}, 0); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -3,6 +3,7 @@ package openai
 import (
 	"strconv"
 
+	"github.com/reins/reins/internal/httpapi"
 	"github.com/reins/reins/provider"
 )
 
@@ -10,8 +11,8 @@ import (
 type responsesBody struct{ body }
 
 // encode appends req to buffer.
-func (r *Responses) encode(buffer []byte, req *provider.Request, changes change) ([]byte, error) {
-	b := responsesBody{body{bytes: buffer, changes: changes}}
+func (r *Responses) encode(buffer *httpapi.Body, req *provider.Request, changes change) error {
+	b := responsesBody{body{Body: buffer, changes: changes}}
 	b.string(`{"model":`, r.model)
 	b.tools(req.Tools)
 	if req.System != "" {
@@ -40,7 +41,7 @@ func (r *Responses) encode(buffer []byte, req *provider.Request, changes change)
 	b.raw(`,"store":` + strconv.FormatBool(r.store))
 	b.options(req, r.dialect)
 	b.raw(`}`)
-	return b.bytes, b.err
+	return b.err
 }
 
 func (b *responsesBody) tools(tools []provider.Tool) {
