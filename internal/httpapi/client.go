@@ -89,44 +89,49 @@ func (c *Client) send(ctx context.Context, method, path, query string, body *Bod
 	if err != nil {
 		return nil, err
 	}
-	var (
-		resp   *http.Response
-		failed *provider.Error // the last refusal, which the SDK would lose or misread
-	)
-	observe := func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		// The SDK's own headers describe this machine, and net/http would copy them again.
-		maps.DeleteFunc(req.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Stainless-") })
-		if req.URL.RawQuery = query; header != "" {
-			req.Header.Set(header, secret)
-		}
-		if body != nil {
-			req.GetBody = body.open
-			req.Body, _ = body.open()
-		}
-		resp, err := next(req)
-		if err == nil && resp.StatusCode >= 300 {
-			failed = c.refusal(ctx, resp)
-		} else if ctx.Err() == nil {
-			failed = nil
-		}
-		return resp, err
-	}
-	var payload any // the SDK's type for it
-	if body != nil {
-		payload = body.Bytes
-	}
-	err = c.sdk.Execute(ctx, method, path, payload, &resp, option.WithMiddleware(observe))
+	r := &request{client: c, query: query, header: header, secret: secret, body: body}
+	err = c.sdk.Execute(ctx, method, path, nil, &r.resp, option.WithMiddleware(r.attempt))
 	switch {
-	case failed != nil:
-		failed.Cause = ctx.Err()
-		return nil, failed
+	case r.failed != nil:
+		r.failed.Cause = ctx.Err()
+		return nil, r.failed
 	case err == nil:
-		return resp, nil
+		return r.resp, nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	default:
 		return nil, Unreachable(err)
 	}
+}
+
+// request is what the SDK's attempts at one request share.
+type request struct {
+	client                *Client
+	query, header, secret string
+	body                  *Body
+
+	resp   *http.Response
+	failed *provider.Error // the last refusal, which the SDK would lose or misread
+}
+
+func (r *request) attempt(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	// The SDK's own headers describe this machine, and net/http would copy them again.
+	maps.DeleteFunc(req.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Stainless-") })
+	if req.URL.RawQuery = r.query; r.header != "" {
+		req.Header.Set(r.header, r.secret)
+	}
+	if r.body != nil {
+		req.Header.Set("Content-Type", "application/json")
+		req.ContentLength, req.GetBody = int64(len(r.body.Bytes)), r.body.open
+		req.Body, _ = r.body.open()
+	}
+	resp, err := next(req)
+	if ctx := req.Context(); err == nil && resp.StatusCode >= 300 {
+		r.failed = r.client.refusal(ctx, resp)
+	} else if ctx.Err() == nil {
+		r.failed = nil
+	}
+	return resp, err
 }
 
 // Unreachable describes an error from an HTTP client.

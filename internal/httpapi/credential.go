@@ -43,7 +43,7 @@ type signer struct {
 
 // signer also keeps the values of query out of errors, since a gateway may take its key there.
 func (c Credential) signer(query url.Values) signer {
-	fixed := []string{c.Key}
+	fixed, bearer := []string{c.Key}, "Bearer "+c.Key
 	for name, values := range query {
 		if name != "api-version" {
 			fixed = append(fixed, values[0], url.QueryEscape(values[0]))
@@ -60,7 +60,7 @@ func (c Credential) signer(query url.Values) signer {
 			case c.Header != "":
 				return c.Header, c.Key, nil
 			default:
-				return "Authorization", "Bearer " + c.Key, nil
+				return "Authorization", bearer, nil
 			}
 			token, err := c.Token(ctx)
 			if err != nil {

@@ -2,12 +2,14 @@ package httpapi
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	json "github.com/goccy/go-json"
@@ -27,7 +29,7 @@ const (
 var ErrTooLong = fmt.Errorf("it is over the limit of %d MiB", MaxReply>>20)
 
 // Receiver takes a response for what it is: servers answer a stream request with
-// plain JSON, and the reverse.
+// plain JSON, and the reverse. It must not keep the bytes that it is given.
 type Receiver interface {
 	Whole(data []byte) error
 	// Event reports whether the stream is over.
@@ -37,8 +39,10 @@ type Receiver interface {
 // Receive reads resp into r and closes it. The error is the context's or a
 // [*provider.Error]. A stream that ends early is for r to notice.
 func Receive(ctx context.Context, resp *http.Response, r Receiver) error {
-	body := &watchedBody{ReadCloser: resp.Body}
-	err := read(ctx, body, r)
+	body := readers.Get().(*reader)
+	defer body.release()
+	body.source = resp.Body
+	err := body.read(ctx, r)
 	if err == nil {
 		finish(resp, body.ended)
 		return nil
@@ -46,17 +50,43 @@ func Receive(ctx context.Context, resp *http.Response, r Receiver) error {
 	if _ = resp.Body.Close(); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		err = fmt.Errorf("the stream is over the limit of %d MiB", maxStream>>20)
-	}
 	if failed, ok := errors.AsType[*provider.Error](err); ok {
 		return failed
 	}
 	return &provider.Error{Kind: provider.ErrBadReply, Cause: err}
 }
 
-func read(ctx context.Context, body io.ReadCloser, r Receiver) error {
-	source := bufio.NewReaderSize(http.MaxBytesReader(nil, body, maxStream), 256)
+// reader reads one response at a time, through buffers that are reused.
+type reader struct {
+	source io.Reader
+	size   int
+	ended  bool
+
+	buffered bufio.Reader
+	limited  io.LimitedReader
+	whole    bytes.Buffer
+}
+
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+func (b *reader) release() {
+	if b.source, b.size, b.ended = nil, 0, false; b.whole.Cap() <= maxPooled {
+		b.whole.Reset()
+		readers.Put(b)
+	}
+}
+
+func (b *reader) Read(p []byte) (int, error) {
+	n, err := b.source.Read(p)
+	if b.size, b.ended = b.size+n, b.ended || errors.Is(err, io.EOF); b.size > maxStream {
+		return 0, fmt.Errorf("the stream is over the limit of %d MiB", maxStream>>20)
+	}
+	return n, err
+}
+
+func (b *reader) read(ctx context.Context, r Receiver) error {
+	source := &b.buffered
+	source.Reset(b)
 	first, _, err := source.ReadRune()
 	for err == nil && strings.ContainsRune("\uFEFF \t\r\n", first) {
 		first, _, err = source.ReadRune()
@@ -69,14 +99,15 @@ func read(ctx context.Context, body io.ReadCloser, r Receiver) error {
 	case '<':
 		return &provider.Error{Kind: provider.ErrBadReply, Message: "the server sent a web page", Advice: "check the base URL, which usually ends in /v1"}
 	case '{':
-		data, err := io.ReadAll(io.LimitReader(source, MaxReply+1))
-		if len(data) > MaxReply {
+		b.limited = io.LimitedReader{R: source, N: MaxReply + 1}
+		size, err := b.whole.ReadFrom(&b.limited)
+		if size > MaxReply {
 			return ErrTooLong
 		}
 		if err != nil {
 			return err
 		}
-		return r.Whole(data)
+		return r.Whole(b.whole.Bytes())
 	}
 	for event, err := range sse.Events(source, MaxReply) {
 		if err != nil {
@@ -101,17 +132,6 @@ func finish(resp *http.Response, ended bool) {
 		_, _ = io.CopyN(io.Discard, resp.Body, 4<<10)
 	}
 	_ = resp.Body.Close()
-}
-
-type watchedBody struct {
-	io.ReadCloser
-	ended bool
-}
-
-func (b *watchedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	b.ended = b.ended || errors.Is(err, io.EOF)
-	return n, err
 }
 
 // Decode reads JSON from c's server. Its error quotes the start of what could not be read.

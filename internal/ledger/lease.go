@@ -78,24 +78,24 @@ func (l *Lease) Append(ctx context.Context, records ...Record) error {
 	if l.t.hold != l.hold {
 		return errors.New("memory: the lease was released")
 	}
-	return l.t.append(ctx, l.name, func() ([]Record, error) { return l.fresh(records), nil })
+	return l.t.append(ctx, l.name, func() ([]entry, error) { return l.fresh(records), nil })
 }
 
-func (l *Lease) fresh(records []Record) []Record {
-	s, fresh := l.state(), make([]Record, 0, len(records))
-	for _, r := range records {
+func (l *Lease) fresh(records []Record) []entry {
+	s, fresh := l.state(), make([]entry, 0, len(records))
+	for i := range records {
+		r := records[i].clone()
 		if r.Parent = l.parent; r.Kind == KindReply {
-			r.Message.Calls = s.withUniqueIDs(r.Message.Calls)
+			s.makeIDsUnique(r.Message.Calls)
 		}
 		if c := s.open(r.Call.ID); r.Kind != KindAsked || c == nil || !c.wasAsked(r.Call, r.Assessment) {
-			fresh = append(fresh, r)
+			fresh = append(fresh, entry{Record: r})
 		}
 	}
 	return fresh
 }
 
-func (s *state) withUniqueIDs(calls []provider.ToolCall) []provider.ToolCall {
-	calls = slices.Clone(calls)
+func (s *state) makeIDsUnique(calls []provider.ToolCall) {
 	seen := map[string]bool{}
 	for i := range calls {
 		if id := calls[i].ID; !s.usable(id) || seen[id] {
@@ -103,7 +103,6 @@ func (s *state) withUniqueIDs(calls []provider.ToolCall) []provider.ToolCall {
 		}
 		seen[calls[i].ID] = true
 	}
-	return calls
 }
 
 // Abandon gives each open call a result without running it: an unknown outcome
@@ -118,8 +117,10 @@ func (l *Lease) Abandon(ctx context.Context, then ...Record) error {
 			results = append(results, Record{Kind: KindResult, Message: standIn, Unknown: c.started > risk.Low || len(c.effects) > 0})
 		}
 	}
-	l.t.mu.Unlock()
-	return l.Append(ctx, append(results, then...)...)
+	if l.t.mu.Unlock(); results != nil {
+		then = append(results, then...)
+	}
+	return l.Append(ctx, then...)
 }
 
 // Position is where a conversation stands, from which a run reads its next step.

@@ -98,19 +98,19 @@ func (t *Transcript) Decide(ctx context.Context, callID string, d Decision) erro
 	if err := t.catchUp(ctx); err != nil {
 		return err
 	}
-	return t.append(ctx, "", func() ([]Record, error) {
+	return t.append(ctx, "", func() ([]entry, error) {
 		in, c := t.state.find(callID)
 		if c == nil || !c.waits() || shown != nil && !c.wasAsked(shown.Call, shown.Assessment) {
 			return nil, fmt.Errorf("%w: %q", ErrNotPending, callID)
 		}
 		shown = new(c.asked)
-		return []Record{{Kind: KindDecided, Parent: in.parent, Call: shown.Call, Assessment: shown.Assessment, Decision: d}}, nil
+		return []entry{{Record: Record{Kind: KindDecided, Parent: in.parent, Call: shown.Call, Assessment: shown.Assessment, Decision: d}.clone()}}, nil
 	})
 }
 
 // append adds all that compose returns or none, and stores it. If another process
-// has added something first, compose is asked again. The caller holds t.mu.
-func (t *Transcript) append(ctx context.Context, holder string, compose func() ([]Record, error)) error {
+// has added something first, compose is asked again. What it returns is kept as it is. The caller holds t.mu.
+func (t *Transcript) append(ctx context.Context, holder string, compose func() ([]entry, error)) error {
 	if t.closed {
 		return ErrClosed
 	}
@@ -118,15 +118,14 @@ func (t *Transcript) append(ctx context.Context, holder string, compose func() (
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		records, err := compose()
-		if err != nil || len(records) == 0 {
+		entries, err := compose()
+		if err != nil || len(entries) == 0 {
 			return err
 		}
 		now, before := time.Now(), len(t.entries)
-		for i := 0; err == nil && i < len(records); i++ {
-			e := &entry{records[i].clone(), i < len(records)-1}
-			e.Time = now
-			err = t.add(e)
+		for i := 0; err == nil && i < len(entries); i++ {
+			entries[i].Time, entries[i].more = now, i < len(entries)-1
+			err = t.add(&entries[i])
 		}
 		if err == nil {
 			err = t.store(ctx, holder, before)
