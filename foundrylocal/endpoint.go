@@ -44,9 +44,7 @@ func confirm(ctx context.Context, u *url.URL, c *cli) (*endpoint, error) {
 		prefix = strings.TrimSuffix(prefix, suffix)
 	}
 	e := &endpoint{base: origin + prefix, api: httpapi.New(u, httpapi.Credential{}, nil), gate: gateOf(u)}
-	transport := httpapi.NewTransport()
-	transport.DialContext = e.dial
-	e.client = clientOver(transport)
+	e.client = clientOver(httpapi.NewTransport(e.dial))
 
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()

@@ -8,12 +8,10 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -22,21 +20,6 @@ import (
 )
 
 const maxErrorBody = 64 << 10
-
-// DefaultClient has no overall timeout, since a local model can take minutes.
-var DefaultClient = &http.Client{Transport: NewTransport()}
-
-// NewTransport returns a transport that keeps enough connections for many runs at once.
-func NewTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		ForceAttemptHTTP2:   true,
-		TLSHandshakeTimeout: 10 * time.Second,
-		IdleConnTimeout:     90 * time.Second,
-		MaxIdleConnsPerHost: 1024,
-	}
-}
 
 // Client talks to one server.
 type Client struct {

@@ -145,7 +145,13 @@ func (t *Transcript) append(ctx context.Context, holder string, compose func() (
 	}
 }
 
+// shortRun is room for one call and its answer, which saves growing through the smallest sizes.
+const shortRun = 5
+
 func (t *Transcript) add(e *entry) error {
+	if t.entries == nil {
+		t.entries, t.state.messages = make([]*entry, 0, shortRun), make([]provider.Message, 0, shortRun)
+	}
 	t.entries = append(t.entries, e)
 	last := len(t.entries) - 1
 	return t.state.apply(&e.Record, last > 0 && t.entries[last-1].more)

@@ -39,8 +39,9 @@ func (c change) has(other change) bool { return c&other != 0 }
 // which model is behind it, so the server's word is all there is to go by.
 type adaptation struct {
 	change change
-	// blamed matches the error's parameter, code and message, in lower case.
-	blamed *regexp.Regexp
+	// blamed matches the error's parameter, code and message, in lower case. The pattern is
+	// compiled on use, which is rare, since every garbage collection would have to scan it.
+	blamed string
 	// applies reports whether the request has what would be changed. Nil means always.
 	applies func(*provider.Request) bool
 	// scope names the requests for which the lesson holds. Nil means all.
@@ -50,14 +51,14 @@ type adaptation struct {
 }
 
 // unsupported matches a rejection of the parameter itself, and not of a value that no model takes.
-func unsupported(name string) *regexp.Regexp {
+func unsupported(name string) string {
 	const words = `(?:unsupported|unrecognized|unknown parameter|not supported|does not support)`
-	return regexp.MustCompile(`(?s)\b(?:` + name + `)\b.*` + words + `|` + words + `.*\b(?:` + name + `)\b`)
+	return `(?s)\b(?:` + name + `)\b.*` + words + `|` + words + `.*\b(?:` + name + `)\b`
 }
 
 const effortNames = `reasoning[._]effort`
 
-var invalidSchema = regexp.MustCompile(`invalid schema for response_format`)
+const invalidSchema = `invalid schema for response_format`
 
 var adaptations = []adaptation{
 	{change: otherLimitName, blamed: unsupported(`max_(?:completion_)?tokens`), applies: func(r *provider.Request) bool { return r.MaxOutputTokens > 0 }},
@@ -66,11 +67,11 @@ var adaptations = []adaptation{
 	sampling(noTopP, "top_p", func(s provider.Sampling) bool { return s.TopP != nil }),
 	sampling(noSeed, "seed", func(s provider.Sampling) bool { return s.Seed != nil }),
 	{
-		change: effortNone, blamed: regexp.MustCompile(`(?s)` + effortNames + `.*/v1/responses`), scope: effortAndTools,
+		change: effortNone, blamed: `(?s)` + effortNames + `.*/v1/responses`, scope: effortAndTools,
 		applies: func(r *provider.Request) bool { return len(r.Tools) > 0 && r.Sampling.ReasoningEffort != "none" },
 		warning: says(`this model takes tools on chat only without reasoning, so reasoning_effort is "none" or left out; use Responses to have both`),
 	},
-	{change: noSummary, blamed: regexp.MustCompile(`reasoning\.summary`), applies: hasEffort},
+	{change: noSummary, blamed: `reasoning\.summary`, applies: hasEffort},
 	{
 		change: noEffort, blamed: unsupported(effortNames), scope: effortAndTools,
 		applies: func(r *provider.Request) bool { return hasEffort(r) || len(r.Tools) > 0 },
@@ -82,10 +83,10 @@ var adaptations = []adaptation{
 		},
 	},
 	{
-		change: noPastReasoning, blamed: regexp.MustCompile(`invalid_encrypted_content`), // learnt of each message
+		change: noPastReasoning, blamed: `invalid_encrypted_content`, // learnt of each message
 		warning: says("earlier reasoning was left out, because the server cannot decrypt it"),
 	},
-	{change: noEncryptedReasoning, blamed: regexp.MustCompile(`encrypted.content`)},
+	{change: noEncryptedReasoning, blamed: `encrypted.content`},
 	{
 		change: looseSchema, blamed: invalidSchema, applies: hasSchema, scope: schemaOf,
 		warning: says("the output schema is not enforced strictly, because the server rejects its strict form"),
@@ -134,10 +135,10 @@ func adapt(req *provider.Request, made change, err error) change {
 	}
 	said := strings.ToLower(failed.Param + " " + failed.Code + " " + failed.Message)
 	if strings.Contains(said, "invalid schema") { // the rest quotes the schema, which may have any word in it
-		said = invalidSchema.FindString(said)
+		said = regexp.MustCompile(invalidSchema).FindString(said)
 	}
 	for _, a := range adaptations {
-		if !made.has(a.change) && a.fits(req) && a.blamed.MatchString(said) {
+		if !made.has(a.change) && a.fits(req) && regexp.MustCompile(a.blamed).MatchString(said) {
 			return a.change
 		}
 	}

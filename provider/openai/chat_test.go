@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -132,4 +133,12 @@ func encoded(p protocol, req *provider.Request, changes change) []byte {
 	defer body.Release()
 	err := p.encode(body, req, changes)
 	return testkit.Must(bytes.Clone(body.Bytes), err)
+}
+
+func TestAdaptationPatternsCompile(t *testing.T) {
+	for _, a := range adaptations {
+		if _, err := regexp.Compile(a.blamed); err != nil || a.blamed == "" {
+			t.Errorf("%q: %v", a.blamed, err)
+		}
+	}
 }
