@@ -111,7 +111,7 @@ func (t *typedAnswer) shape(req *provider.Request) {
 }
 
 // correct sends the problem with an answer back to the model, while attempts remain.
-func (r *run) correct(ctx context.Context, problem error) error {
+func (r *run) correct(ctx context.Context, answer string, problem error) error {
 	if r.result.Steps > 0 { // an answer from an earlier run was not an attempt of this one
 		r.answer.attemptsLeft--
 	}
@@ -119,6 +119,21 @@ func (r *run) correct(ctx context.Context, problem error) error {
 		return fmt.Errorf("%w: %w", ErrInvalidAnswer, problem)
 	}
 	r.answer.corrected = true
-	return r.lease.Append(ctx, ledger.Record{Kind: ledger.KindCorrection, Message: provider.User(
-		fmt.Sprintf("That answer was not accepted: %v\nAnswer again with only the corrected JSON object.", problem))})
+	return r.lease.Append(ctx, ledger.Record{Kind: ledger.KindCorrection, Message: provider.User(r.answer.correction(answer, problem))})
+}
+
+// maxRepeatedSchema keeps corrections from filling a small window.
+const maxRepeatedSchema = 2000
+
+// correction neither quotes the answer nor asks for just any JSON, since a small
+// model then says the same again, or repeats its last call.
+func (t *typedAnswer) correction(answer string, problem error) string {
+	reason, shape := problem.Error(), "this JSON Schema:\n"+string(t.schema.JSON)
+	if !jsonrepair.Valid([]byte(jsonrepair.Repair(answer))) {
+		reason = "it is not JSON"
+	}
+	if len(t.schema.JSON) > maxRepeatedSchema {
+		shape = "the JSON Schema in your instructions."
+	}
+	return "That answer was not accepted: " + reason + ".\nGive the answer again as one JSON object, with no other text, that fits " + shape
 }

@@ -76,3 +76,14 @@ func TestAskOtherTypes(t *testing.T) {
 		t.Errorf("a channel gives %v, %v", result, err)
 	}
 }
+
+func TestCorrectionShowsTheSchemaAndNotTheAnswer(t *testing.T) {
+	w := newWorld(say("It runs from one to two."), say(`{"From":1,"To":2}`))
+	if _, _, err := harness.Ask[span](t.Context(), w.Agent, w.transcript, provider.User("Go.")); err != nil {
+		t.Fatal(err)
+	}
+	correction := w.transcript.Messages()[2].Text
+	if testkit.Contains(t, correction, "it is not JSON", `{"type":"object","properties":{"From"`); strings.Contains(correction, "one to two") {
+		t.Errorf("got %q", correction)
+	}
+}

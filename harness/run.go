@@ -132,7 +132,7 @@ func (r *run) loop(ctx context.Context) (err error) {
 func (r *run) conclude(ctx context.Context, answer string) error {
 	if r.answer != nil {
 		if problem := r.answer.read(answer); problem != nil {
-			return r.correct(ctx, problem)
+			return r.correct(ctx, answer, problem)
 		}
 	}
 	if r.emit != nil && !r.streamed {

@@ -184,3 +184,10 @@ func TestJournalKeepsCallsFromRunning(t *testing.T) {
 	wantStatuses(t, testkit.Must(registry.Dispatch(t.Context(), callsTo("f f"), started)), "unknown skipped")
 	wantStatuses(t, testkit.Must(registry.Dispatch(t.Context(), callsTo("removed f"), started)), "unknown skipped")
 }
+
+func TestNoCorrectionIsAskedForWithoutTools(t *testing.T) {
+	results := testkit.Must((*tools.Registry)(nil).Dispatch(t.Context(), []provider.ToolCall{{ID: "a", Name: "f"}}, nil))
+	if got := results[0]; got.Status != tools.Invalid || got.Text != `Error: unknown tool "f": there are no tools, so answer in text` {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -38,7 +38,7 @@ func Example() {
 	}
 	// Output:
 	// web-1 is running
-	// Error: invalid arguments for status: missing properties: 'name'. Nothing ran. Correct the call and try again.
+	// Error: invalid arguments for status: missing properties: 'name'. Nothing ran. Do not apologise. Reply with only the corrected tool call, and guess no value.
 	// Refused: the policy does not allow a call of high risk. Nothing ran. Do not try again; tell the user.
 }
 

@@ -75,9 +75,11 @@ func (r *Registry) Level(name string) risk.Level {
 	return r.byName[name].level
 }
 
+var errNoTools = errors.New("there are no tools, so answer in text")
+
 func (r *Registry) find(name string) (*Tool, error) {
 	if len(r.List()) == 0 {
-		return nil, fmt.Errorf("unknown tool %q: there are no tools, so answer in text", text.Excerpt(name, 100))
+		return nil, fmt.Errorf("unknown tool %q: %w", text.Excerpt(name, 100), errNoTools)
 	}
 	if t, ok := r.byName[name]; ok {
 		return t, nil

@@ -41,19 +41,23 @@ func (r Result) Message() provider.Message {
 	return provider.Message{Role: provider.RoleTool, CallID: r.Call.ID, Text: r.Text, IsError: r.Status != Succeeded}
 }
 
-// wording tells the model what happened and what to do next.
+// wording tells the model what happened and what to do next. Merely asked to try
+// again, a small model apologises and gives up.
 var wording = map[Status]string{
 	Failed:  "Error: %v",
-	Invalid: "Error: %v. Nothing ran. Correct the call and try again.",
+	Invalid: "Error: %v. Nothing ran. Do not apologise. Reply with only the corrected tool call, and guess no value.",
 	Refused: "Refused: %v. Nothing ran. Do not try again; tell the user.",
 	Skipped: "Not run: %v.",
 	Unknown: "Unknown outcome: %v. The call may or may not have taken effect. Check before you repeat it.",
 }
 
 func failure(call provider.ToolCall, status Status, err error) Result {
-	told := err
+	told, format := err, wording[status]
+	if errors.Is(err, errNoTools) { // no call would be correct
+		format = wording[Failed]
+	}
 	if p, ok := errors.AsType[*panicError](err); ok {
 		told = fmt.Errorf("the tool panicked: %s", p.value)
 	}
-	return Result{Call: call, Status: status, Text: fmt.Sprintf(wording[status], told), Err: err}
+	return Result{Call: call, Status: status, Text: fmt.Sprintf(format, told), Err: err}
 }
