@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"cmp"
 	"encoding"
 	"encoding/json"
@@ -59,8 +60,13 @@ func describe(t reflect.Type) (source []byte, err error) {
 		inlined.Definitions = root.Definitions
 		root = &inlined
 	}
-	root.Version = ""
-	return json.Marshal(root)
+	if root.Version = ""; root.Type != "object" || root.Properties == nil {
+		return json.Marshal(root)
+	}
+	// Small models do best with the order that they were trained on, in which the type comes first.
+	root.Type = ""
+	rest, err := json.Marshal(root)
+	return bytes.Replace(rest, []byte("{"), []byte(`{"type":"object",`), 1), err
 }
 
 // relaxPointers makes pointer fields optional, unless they are tagged as required.

@@ -136,7 +136,7 @@ func TestGoTypes(t *testing.T) {
 	if !testkit.Must(For[tree]()).IsObject() {
 		t.Error("a recursive struct is not an object at the root")
 	}
-	if got, want := string(testkit.Must(For[struct{}]()).JSON), `{"properties":{},"additionalProperties":false,"type":"object"}`; got != want {
+	if got, want := string(testkit.Must(For[struct{}]()).JSON), `{"type":"object","properties":{},"additionalProperties":false}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if _, err := For[struct{ C chan int }](); err == nil {

@@ -1,12 +1,14 @@
 package textcalls
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/goccy/go-json/jsontext"
 
 	"github.com/reins/reins/internal/jsonrepair"
+	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
 )
 
@@ -25,18 +27,20 @@ func Prompt(req *provider.Request) *provider.Request {
 	}
 	b.WriteString("# Tools\n\nYou can call tools to help the user. Their signatures are within <tools></tools> XML tags:\n<tools>\n")
 	for _, t := range req.Tools {
-		parameters := string(t.Schema)
-		if parameters == "" {
-			parameters = `{"type":"object"}`
-		}
+		parameters := jsontext.Value(cmp.Or(string(t.Schema), `{"type":"object"}`))
+		_ = parameters.Format(jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true)) // as chat templates write it
 		fmt.Fprintf(&b, `{"type": "function", "function": {"name": %s, "description": %s, "parameters": %s}}`+"\n", quote(t.Name), quote(t.Description), parameters)
 	}
 	b.WriteString("</tools>\n\nFor each call, return a JSON object with the function's name and arguments within <tool_call></tool_call> XML tags:\n" +
-		callOpen + "\n" + `{"name": <function-name>, "arguments": <args-json-object>}` + "\n" + callClose)
+		callOpen + "\n" + `{"name": <function-name>, "arguments": <args-json-object>}` + "\n" + callClose + "\n\n" +
+		"Make one call at a time, and never guess an argument: get it from the request or from an earlier result.")
 	if name := req.ToolChoice.Name; name != "" {
 		b.WriteString("\n\nYou must call " + name + " now.")
 	} else if req.ToolChoice.Mode == provider.ToolsRequired {
 		b.WriteString("\n\nYou must call a tool now.")
+	} else {
+		b.WriteString(" Many requests need no tool. If no tool fits the request, do not call one and do not apologise: " +
+			"just answer it yourself, unless your instructions forbid that.")
 	}
 	wire.System = b.String()
 	return wire
@@ -46,9 +50,11 @@ func Prompt(req *provider.Request) *provider.Request {
 var escapeTags = strings.NewReplacer("</tool_response", `<\/tool_response`)
 
 // History returns req with calls written into the assistant's text, and each run of results as one user message.
+// Each result names its tool, without which a small model loses track of what it is reading.
 func History(req *provider.Request) *provider.Request {
 	wire := *req
 	wire.Messages = make([]provider.Message, 0, len(req.Messages))
+	labels := map[string]string{} // by call id
 	for i := 0; i < len(req.Messages); {
 		m := req.Messages[i]
 		var parts []string
@@ -57,11 +63,12 @@ func History(req *provider.Request) *provider.Request {
 				parts = append(parts, m.Text)
 			}
 			for _, call := range m.Calls {
-				parts = append(parts, writeCall(call))
+				parts, labels[call.ID] = append(parts, writeCall(call)), "Result of "+text.ToName(call.Name, text.MaxToolName)+": "
 			}
 		} else {
 			for m = provider.User(""); i < len(req.Messages) && req.Messages[i].Role == provider.RoleTool; i++ {
-				parts = append(parts, "<tool_response>\n"+escapeTags.Replace(req.Messages[i].Text)+"\n</tool_response>")
+				result := &req.Messages[i]
+				parts = append(parts, "<tool_response>\n"+labels[result.CallID]+escapeTags.Replace(result.Text)+"\n</tool_response>")
 			}
 		}
 		m.Text, m.Calls = strings.Join(parts, "\n"), nil
