@@ -10,6 +10,10 @@ import (
 	"github.com/reins/reins/provider"
 )
 
+// failsOwnCallForm matches the models that were measured to need prompted tools. Told to use
+// the runtime's form, they repeat the question or invent an answer, which no error reveals.
+var failsOwnCallForm = regexp.MustCompile(`(?i)^granite-?4`)
+
 // withSchema shows the model the schema, which the server never does.
 func withSchema(system string, schema []byte) string {
 	if strings.Contains(system, string(schema)) {

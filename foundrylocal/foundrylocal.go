@@ -41,7 +41,8 @@ type Options struct {
 	Progress func(id string, percent float64)
 
 	// PromptedTools describes tools in the prompt from the start. By default that
-	// happens only once the server's own tool calling has failed for the model.
+	// happens only once the server's own tool calling has failed for the model, or
+	// is known to: for Granite 4 on runtime 2.2.
 	PromptedTools bool
 
 	// Parallel is how many requests may run at once. The default is one for each

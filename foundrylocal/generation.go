@@ -17,6 +17,7 @@ type generation struct {
 	hidesStreamErrors bool // a failed stream just breaks off
 	dropsToolHistory  bool // calls and results never reach the prompt
 	enforcesSchemas   bool // it constrains output to a schema given as json_schema itself
+	ownCallForm       bool // it tells every model to write calls in a form of its own, on top of the template's
 }
 
 type routes struct {
@@ -42,7 +43,7 @@ var (
 	// The first C++ core.
 	core20 = generation{name: "core 2.0", routes: coreRoutes, dropsToolHistory: true}
 	// Its successors, as in CLI 0.14.
-	core2 = generation{name: "core 2", routes: coreRoutes, enforcesSchemas: true}
+	core2 = generation{name: "core 2", routes: coreRoutes, enforcesSchemas: true, ownCallForm: true}
 )
 
 // statusReply is what any generation answers on its status route.

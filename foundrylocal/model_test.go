@@ -286,3 +286,21 @@ func TestAnyRequiredCallIsInsistedOn(t *testing.T) {
 		testkit.Contains(t, s.requests()[1].Messages[0].Text, "must call one of the tools")
 	})
 }
+
+func TestGraniteIsSparedTheRuntimesForm(t *testing.T) {
+	eachRelease(t, func(t *testing.T, r release) {
+		const graniteID = "granite-4.0-350m-generic-cpu:1"
+		s := newStandIn(t, r, hellos(2)...)
+		s.with(func() {
+			s.catalog, s.cached = append(s.catalog, entry{graniteID, "granite", "Cpu", "CPUExecutionProvider"}), append(s.cached, graniteID)
+		})
+		for i, name := range []string{alias, "granite"} {
+			req := question()
+			req.Tools = weather.List()
+			answer(t, testkit.Must(Open(t.Context(), name, &Options{URL: s.url})), false, req)
+			if prompted := len(s.requests()[i].Tools) == 0; prompted != (name == "granite" && (r == sdk22 || r == cli014)) {
+				t.Errorf("%s: prompted is %v", name, prompted)
+			}
+		}
+	})
+}

@@ -167,6 +167,6 @@ func (s *Server) Open(ctx context.Context, name string) (*Model, error) {
 	}
 	m := &Model{server: s, variant: v}
 	m.window.Store(int64(v.ContextWindow))
-	m.prompted.Store(s.opts.PromptedTools)
+	m.prompted.Store(s.opts.PromptedTools || s.current.Load().ownCallForm && failsOwnCallForm.MatchString(v.ID))
 	return m, nil
 }

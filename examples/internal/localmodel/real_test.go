@@ -91,9 +91,16 @@ func TestAnswerRestsOnTheTool(t *testing.T) {
 // runtime's form and prompted tools have to take over.
 func TestRuntimesOwnToolCalling(t *testing.T) {
 	needCore2(t)
-	agent := weatherAgent(testkit.Must(connect(t).Open(t.Context(), alias+"-native")))
+	agent := weatherAgent(testkit.Must(connect(t).Open(t.Context(), "nameless-native")))
 	agent.ToolChoice = provider.Force("get_temperature")
 	testkit.Contains(t, answer(t, agent, false, provider.User("What is the temperature in Oslo?")), "37")
+}
+
+// TestDefaultAvoidsTheRuntimesForm uses a model for which the runtime would take tools.
+func TestDefaultAvoidsTheRuntimesForm(t *testing.T) {
+	needCore2(t)
+	agent := weatherAgent(testkit.Must(connect(t).Open(t.Context(), alias+"-native")))
+	testkit.Contains(t, answer(t, agent, false, provider.User("How warm is it in Oslo right now?")), "37")
 }
 
 // TestHistoryIsAccepted sends calls and results natively, a model's garbage among them.

@@ -57,7 +57,9 @@ def main(folder, command):
         manager = foundry.FoundryLocalManager.instance
         if hasattr(foundry, "CatalogType"):  # version 2.0 finds the folder in its cache instead
             prefix = "/catalogs/local"
-            for model in (plain, link(folder, cache / (name + "-native"), **call_markers(folder))):
+            # These have the markers. With the second, reins cannot tell which model it is.
+            native = [link(folder, cache / f"{stem}-native", **call_markers(folder)) for stem in (name, "nameless")]
+            for model in (plain, *native):
                 with foundry.ModelInfoBuilder() as metadata:
                     metadata.set_string_property("task", "chat-completion")
                     manager.get_catalog(foundry.CatalogType.LOCAL).register_model(str(model), model.name + ":1", metadata)
