@@ -11,7 +11,7 @@ func TestClientsPassEveryWorkload(t *testing.T) {
 	s := newServer()
 	defer s.Close()
 	for _, name := range []string{"reins", "floor"} {
-		b, err := client{name: name}.build(t.TempDir())
+		b, err := client{name: name}.build(t.TempDir(), false)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -40,14 +40,21 @@ type binary struct {
 	path     string
 	size     int64
 	versions string
+	building time.Duration // CPU
 }
 
-func (c client) build(dir string) (binary, error) {
+// build starts from an empty build cache if cold is set.
+func (c client) build(dir string, cold bool) (binary, error) {
 	b := binary{client: c, path: filepath.Join(dir, c.name)}
 	// In the client's folder, since it may be a module of its own.
-	if out, err := exec.Command("go", "build", "-C", filepath.Join("clients", c.name), "-o", b.path).CombinedOutput(); err != nil {
+	cmd := exec.Command("go", "build", "-C", filepath.Join("clients", c.name), "-o", b.path)
+	if cold {
+		cmd.Env = append(os.Environ(), "GOCACHE="+b.path+".cache")
+	}
+	if out, err := cmd.CombinedOutput(); err != nil {
 		return b, fmt.Errorf("building %s: %w\n%s", c.name, err, out)
 	}
+	b.building = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	file, err := os.Stat(b.path)
 	if err != nil {
 		return b, err

@@ -31,6 +31,7 @@ func run() error {
 	rounds := flag.Int("rounds", 7, "samples of each client on each workload")
 	least := flag.Duration("time", 400*time.Millisecond, "the least length of a sample; paced and parallel run once")
 	profiles := flag.String("cpuprofile", "", "write CPU profiles to this `folder`, and print no tables")
+	cold := flag.Bool("cold", false, "build each client from an empty build cache, which takes minutes")
 	flag.Parse()
 	if *rounds < 1 {
 		return errors.New("-rounds must be at least 1")
@@ -44,7 +45,7 @@ func run() error {
 	binaries := make([]binary, len(*clients))
 	for i, c := range *clients {
 		log.Print("building ", c.name)
-		if binaries[i], err = c.build(dir); err != nil {
+		if binaries[i], err = c.build(dir, *cold); err != nil {
 			return err
 		}
 	}

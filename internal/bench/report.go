@@ -71,9 +71,9 @@ func (r results) printWorkload(binaries []binary, w workload.Workload) {
 }
 
 func (r results) printBinaries(binaries []binary, w workload.Workload) {
-	fmt.Printf("\n### Binaries\n\n| client | MiB | start-up CPU ms, %d tools | versions |\n|---|--:|--:|---|\n", w.Tools)
+	fmt.Printf("\n### Binaries\n\n| client | MiB | build CPU s | start-up CPU ms, %d tools | versions |\n|---|--:|--:|--:|---|\n", w.Tools)
 	for _, b := range binaries {
 		startUp := seriesOf(r[cell{w.Name, b.name}], func(s sample) float64 { return s.StartUp.Seconds() * 1e3 })
-		fmt.Printf("| %s | %.1f | %.1f | %s |\n", b.name, float64(b.size)/(1<<20), startUp.median(), b.versions)
+		fmt.Printf("| %s | %.1f | %.0f | %.1f | %s |\n", b.name, float64(b.size)/(1<<20), b.building.Seconds(), startUp.median(), b.versions)
 	}
 }
