@@ -71,7 +71,8 @@ func (x *exchange) send(ctx context.Context) (resp *provider.Response, err error
 	if forced && !x.madeCall(&resp.Message, req.Tools) {
 		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: noCall, Advice: "use a larger model, or let it choose", Usage: resp.Usage}
 	}
-	if x.tryingPrompt {
+	// A call with no id was recovered from text, so the model could not follow the server's form.
+	if calls := resp.Message.Calls; x.tryingPrompt || x.endpoint.ownCallForm && !x.insisting && len(calls) > 0 && calls[0].ID == "" {
 		m.prompted.Store(true)
 	}
 	if x.req.OnDelta != nil && !live {

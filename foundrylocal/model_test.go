@@ -304,3 +304,13 @@ func TestGraniteIsSparedTheRuntimesForm(t *testing.T) {
 		}
 	})
 }
+
+func TestCallAsTextEndsTheRuntimesForm(t *testing.T) {
+	for first, prompted := range map[*providertest.Reply]bool{new(say(textCall)): true, new(providertest.Call("weather", `{"city":"Oslo"}`)): false} {
+		s := newStandIn(t, sdk22, *first, say("It hails."))
+		testkit.Must((&harness.Agent{Provider: s.open(), Tools: weather}).Run(t.Context(), memory.New(), provider.User("Oslo?")))
+		if sent := s.requests(); len(sent[0].Tools) == 0 || (len(sent[1].Tools) == 0) != prompted {
+			t.Errorf("after %+v, got %+v", first, sent)
+		}
+	}
+}
