@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxCopied = 16 << 10 // see open
+	maxCopied = 16 << 10 // see seal
 	maxPooled = 8 << 20
 )
 
@@ -77,13 +77,21 @@ func (b *Body) Release() {
 	b.Bytes, b.pooled = nil, nil
 }
 
-// open copies a small body, because net/http sends one that it knows to be in
-// memory together with the headers.
+// seal ends the writing. A small body is copied, because net/http sends one that it knows
+// to be in memory together with the headers, and other runs can then use the buffer.
+func (b *Body) seal() {
+	if len(b.Bytes) <= maxCopied {
+		copied := bytes.Clone(b.Bytes)
+		b.Release()
+		b.Bytes = copied
+	}
+}
+
 func (b *Body) open() (io.ReadCloser, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.Bytes) <= maxCopied {
-		return io.NopCloser(bytes.NewReader(bytes.Clone(b.Bytes))), nil
+	if b.pooled == nil {
+		return io.NopCloser(bytes.NewReader(b.Bytes)), nil
 	}
 	return io.NopCloser(&bodyReader{body: b}), nil
 }

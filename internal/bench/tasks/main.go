@@ -21,6 +21,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reins/reins/foundrylocal"
 	"github.com/reins/reins/internal/bench/workload/tasks"
 )
 
@@ -43,6 +44,11 @@ func main() {
 func run() error {
 	if flag.Parse(); *address == "" || *model == "" {
 		return errors.New("-url and -model are required")
+	}
+	if *foundry { // no other client would load the model
+		if _, err := foundrylocal.Open(context.Background(), *model, &foundrylocal.Options{URL: *address}); err != nil {
+			return err
+		}
 	}
 	dir, err := os.MkdirTemp("", "reins-tasks")
 	if err != nil {
