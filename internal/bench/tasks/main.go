@@ -68,7 +68,7 @@ func run() error {
 		}
 		scores = append(scores, s)
 	}
-	report(os.Stdout, scores)
+	report(scores)
 	return nil
 }
 

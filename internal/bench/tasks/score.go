@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -40,19 +39,18 @@ func (s *score) add(task tasks.Task, outcome tasks.Outcome, requests int) {
 	s.requests += requests
 }
 
-func report(out io.Writer, scores []score) {
+func report(scores []score) {
 	columns := slices.Concat([]string{tuned, heldOut}, tasks.Kinds)
-	table := "| client |"
+	fmt.Print("| client |")
 	for _, column := range columns {
-		table += fmt.Sprintf(" %s (%d) |", column, scores[0].tried[column])
+		fmt.Printf(" %s (%d) |", column, scores[0].tried[column])
 	}
-	table += " invalid calls run | requests |\n|---|" + strings.Repeat("--:|", len(columns)+2) + "\n"
+	fmt.Println(" invalid calls run | requests |\n|---|" + strings.Repeat("--:|", len(columns)+2))
 	for _, s := range scores {
-		table += "| " + s.client + " |"
+		fmt.Printf("| %s |", s.client)
 		for _, column := range columns {
-			table += fmt.Sprintf(" %d |", s.finished[column])
+			fmt.Printf(" %d |", s.finished[column])
 		}
-		table += fmt.Sprintf(" %d | %d |\n", s.invalid, s.requests)
+		fmt.Printf(" %d | %d |\n", s.invalid, s.requests)
 	}
-	_, _ = io.WriteString(out, table)
 }
