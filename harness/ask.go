@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -129,7 +130,7 @@ const maxRepeatedSchema = 2000
 // model then says the same again, or repeats its last call.
 func (t *typedAnswer) correction(answer string, problem error) string {
 	reason, shape := problem.Error(), "this JSON Schema:\n"+string(t.schema.JSON)
-	if !jsonrepair.Valid([]byte(jsonrepair.Repair(answer))) {
+	if !json.Valid([]byte(jsonrepair.Repair(answer))) { // which lets duplicate keys by, to keep their reason
 		reason = "it is not JSON"
 	}
 	if len(t.schema.JSON) > maxRepeatedSchema {

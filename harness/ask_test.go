@@ -87,3 +87,11 @@ func TestCorrectionShowsTheSchemaAndNotTheAnswer(t *testing.T) {
 		t.Errorf("got %q", correction)
 	}
 }
+
+func TestCorrectionNamesDuplicateKeys(t *testing.T) {
+	w := newWorld(say(`{"From":1,"From":2,"To":3}`), say(`{"From":1,"To":2}`))
+	if _, _, err := harness.Ask[span](t.Context(), w.Agent, w.transcript, provider.User("Go.")); err != nil {
+		t.Fatal(err)
+	}
+	testkit.Contains(t, w.transcript.Messages()[2].Text, `duplicate keys "From" and "From"`)
+}
