@@ -64,10 +64,7 @@ func send[Body any](ctx context.Context, api *httpapi.Client, path string, body 
 	if err != nil {
 		return nil, fmt.Errorf("azure: %w", err)
 	}
-	buffer := httpapi.NewBody()
-	defer buffer.Release()
-	buffer.Bytes = append(buffer.Bytes, encoded...)
-	return api.Post(ctx, path, buffer)
+	return api.Post(ctx, path, &httpapi.Body{Bytes: encoded})
 }
 
 func post[Body, T any](ctx context.Context, t *Threads, api *httpapi.Client, path string, body Body, into *T) error {

@@ -30,6 +30,7 @@ type quoted struct {
 
 // Body is a request body in a reused buffer: a long run sends its whole history
 // at every step, and allocating for it would cost more than writing it.
+// Bytes that are ready need no buffer: put them in a literal.
 type Body struct {
 	Bytes []byte // only append to it, or change what follows the last string
 
@@ -80,7 +81,7 @@ func (b *Body) Release() {
 // seal ends the writing. A small body is copied, because net/http sends one that it knows
 // to be in memory together with the headers, and other runs can then use the buffer.
 func (b *Body) seal() {
-	if len(b.Bytes) <= maxCopied {
+	if b.pooled != nil && len(b.Bytes) <= maxCopied {
 		copied := bytes.Clone(b.Bytes)
 		b.Release()
 		b.Bytes = copied

@@ -59,9 +59,7 @@ func (c *Client) with(o option.RequestOption) *Client {
 // Post sends body and returns a successful response, which the caller closes. A
 // failure that may pass is tried twice more.
 func (c *Client) Post(ctx context.Context, path string, body *Body) (*http.Response, error) {
-	if body != nil {
-		body.seal()
-	}
+	body.seal()
 	return c.send(ctx, http.MethodPost, path, c.query, body)
 }
 

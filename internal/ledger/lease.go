@@ -117,7 +117,8 @@ func (l *Lease) Abandon(ctx context.Context, then ...Record) error {
 			results = append(results, Record{Kind: KindResult, Message: standIn, Unknown: c.started > risk.Low || len(c.effects) > 0})
 		}
 	}
-	if l.t.mu.Unlock(); results != nil {
+	l.t.mu.Unlock()
+	if results != nil {
 		then = append(results, then...)
 	}
 	return l.Append(ctx, then...)

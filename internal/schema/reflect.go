@@ -63,7 +63,7 @@ func describe(t reflect.Type) (source []byte, err error) {
 	if root.Version = ""; root.Type != "object" || root.Properties == nil {
 		return json.Marshal(root)
 	}
-	// Small models do best with the order that they were trained on, in which the type comes first.
+	// The type comes first, as schemas are usually written, since key order can change what a small model does.
 	root.Type = ""
 	rest, err := json.Marshal(root)
 	return bytes.Replace(rest, []byte("{"), []byte(`{"type":"object",`), 1), err

@@ -63,7 +63,8 @@ func History(req *provider.Request) *provider.Request {
 				parts = append(parts, m.Text)
 			}
 			for _, call := range m.Calls {
-				parts, labels[call.ID] = append(parts, writeCall(call)), "Result of "+text.ToName(call.Name, text.MaxToolName)+": "
+				parts = append(parts, writeCall(call))
+				labels[call.ID] = "Result of " + text.ToName(call.Name, text.MaxToolName) + ": "
 			}
 		} else {
 			for m = provider.User(""); i < len(req.Messages) && req.Messages[i].Role == provider.RoleTool; i++ {
