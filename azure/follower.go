@@ -55,7 +55,7 @@ func follow[Body any](ctx context.Context, f *follower, path string, body Body) 
 
 func (f *follower) Whole(data []byte) error {
 	var wire wireRun
-	if err := (object[wireRun]{f.threads.api, &wire}).Whole(data); err != nil {
+	if err := httpapi.DecodeObject(f.threads.api, data, &wire); err != nil {
 		return err
 	}
 	if wire.ID == "" {

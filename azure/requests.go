@@ -3,7 +3,6 @@ package azure
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/reins/reins/internal/httpapi"
-	"github.com/reins/reins/internal/sse"
 	"github.com/reins/reins/internal/text"
 )
 
@@ -31,24 +29,6 @@ type page[T any] struct {
 	HasMore bool `json:"has_more"`
 }
 
-// object receives a reply that is one JSON object.
-type object[T any] struct {
-	api  *httpapi.Client
-	into *T
-}
-
-func (o object[T]) Whole(data []byte) error {
-	var envelope struct {
-		Error *json.RawMessage `json:"error"`
-	}
-	if httpapi.Decode(o.api, data, &envelope) == nil && envelope.Error != nil {
-		return o.api.Failure(0, data)
-	}
-	return httpapi.Decode(o.api, data, o.into)
-}
-
-func (object[T]) Event(sse.Event) (bool, error) { return true, errors.New("it is not a JSON object") }
-
 // get also returns the pause that the server asks for before the next poll.
 func get[T any](ctx context.Context, t *Threads, path string, query url.Values, into *T) (time.Duration, error) {
 	resp, err := t.api.Get(ctx, path, query) //nolint:bodyclose // Receive closes it
@@ -56,7 +36,7 @@ func get[T any](ctx context.Context, t *Threads, path string, query url.Values, 
 		return 0, t.advise(err)
 	}
 	pause, _ := strconv.Atoi(resp.Header.Get("Openai-Poll-After-Ms"))
-	return time.Duration(pause) * time.Millisecond, t.advise(httpapi.Receive(ctx, resp, object[T]{t.api, into}))
+	return time.Duration(pause) * time.Millisecond, t.advise(httpapi.ReceiveObject(ctx, t.api, resp, into))
 }
 
 func send[Body any](ctx context.Context, api *httpapi.Client, path string, body Body) (*http.Response, error) {
@@ -70,7 +50,7 @@ func send[Body any](ctx context.Context, api *httpapi.Client, path string, body 
 func post[Body, T any](ctx context.Context, t *Threads, api *httpapi.Client, path string, body Body, into *T) error {
 	resp, err := send(ctx, api, path, body) //nolint:bodyclose // Receive closes it
 	if err == nil {
-		err = httpapi.Receive(ctx, resp, object[T]{api, into})
+		err = httpapi.ReceiveObject(ctx, api, resp, into)
 	}
 	return t.advise(err)
 }

@@ -22,21 +22,6 @@ func withSchema(system string, schema []byte) string {
 	return strings.TrimLeft(system+"\n\nAnswer with only JSON that fits this JSON Schema:\n"+string(schema), "\n")
 }
 
-// insist asks again for a required call. With one tool to choose from, only its
-// arguments are needed, and the server may be able to constrain them.
-func insist(req *provider.Request, tools []provider.Tool) {
-	demand := "You must call one of the tools now. Reply with only the <tool_call> block."
-	if req.OutputSchema = nil; len(tools) == 1 {
-		demand = "Reply with only the JSON object of arguments for " + tools[0].Name + "."
-		req.OutputSchema = tools[0].Schema
-	}
-	if last := len(req.Messages) - 1; last >= 0 && req.Messages[last].Role == provider.RoleUser {
-		req.Messages[last].Text += "\n\n" + demand // some chat templates reject two user messages in a row
-	} else {
-		req.Messages = append(req.Messages, provider.User(demand))
-	}
-}
-
 // Within a JSON string the quotation marks are escaped, so these match only real members.
 var (
 	typeList    = regexp.MustCompile(`"type"\s*:\s*\[\s*(?:"null"\s*,\s*("\w+")|("\w+")(?:\s*,\s*"null")?)\s*\]`)

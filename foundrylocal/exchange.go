@@ -3,10 +3,8 @@ package foundrylocal
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
+	"fmt"
 
-	"github.com/reins/reins/internal/jsonrepair"
 	"github.com/reins/reins/internal/textcalls"
 	"github.com/reins/reins/provider"
 )
@@ -33,8 +31,6 @@ type exchange struct {
 	wasted        provider.Usage
 }
 
-const noCall = "the model did not make the tool call that was required"
-
 // send makes one attempt.
 func (x *exchange) send(ctx context.Context) (resp *provider.Response, err error) {
 	m := x.model
@@ -45,11 +41,8 @@ func (x *exchange) send(ctx context.Context) (resp *provider.Response, err error
 	}
 	req := *x.req
 	forced := req.ToolChoice.Mode == provider.ToolsRequired
-	if name := req.ToolChoice.Name; forced && name != "" {
-		req.Tools = slices.DeleteFunc(slices.Clone(req.Tools), func(t provider.Tool) bool { return t.Name != name })
-	}
-	if forced && len(req.Tools) == 0 {
-		return nil, errors.New("foundrylocal: the tool choice requires a tool that is not offered")
+	if err := textcalls.Narrow(&req); err != nil {
+		return nil, fmt.Errorf("foundrylocal: %w", err)
 	}
 	// A forced reply may be thrown away, so it is passed on only when it is whole.
 	live := req.OnDelta != nil && !forced && !x.plain
@@ -68,16 +61,17 @@ func (x *exchange) send(ctx context.Context) (resp *provider.Response, err error
 	if resp.Usage.Output >= x.sent.MaxOutputTokens { // not every generation says so
 		return nil, &provider.Error{Kind: provider.ErrCutOff, Partial: resp.Message.Text, Usage: resp.Usage}
 	}
-	if forced && !x.madeCall(&resp.Message, req.Tools) {
-		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: noCall, Advice: "use a larger model, or let it choose", Usage: resp.Usage}
+	if forced {
+		if err := textcalls.RequireCall(resp, req.Tools, x.insisting); err != nil {
+			return nil, err
+		}
 	}
 	// A call with no id was recovered from text, so the model could not follow the server's form.
 	if calls := resp.Message.Calls; x.tryingPrompt || x.endpoint.ownCallForm && !x.insisting && len(calls) > 0 && calls[0].ID == "" {
 		m.prompted.Store(true)
 	}
-	if x.req.OnDelta != nil && !live {
-		x.deliver(provider.Delta{Reasoning: resp.Message.Reasoning})
-		x.deliver(provider.Delta{Text: resp.Message.Text})
+	if !live {
+		textcalls.Replay(&resp.Message, x.req.OnDelta)
 	}
 	resp.Usage = resp.Usage.Add(x.wasted)
 	return resp, nil
@@ -104,7 +98,7 @@ func (x *exchange) adapt(req *provider.Request) *provider.Request {
 		}
 	}
 	if x.insisting {
-		insist(sent, req.Tools)
+		textcalls.Insist(sent, req.Tools)
 	} else if len(req.OutputSchema) > 0 {
 		sent.System = withSchema(sent.System, req.OutputSchema)
 	}
@@ -114,14 +108,4 @@ func (x *exchange) adapt(req *provider.Request) *provider.Request {
 	}
 	sent.MaxOutputTokens = cmp.Or(x.limit, req.MaxOutputTokens, x.model.outputLimit())
 	return sent
-}
-
-// madeCall reports whether m has a call, reading it as the bare arguments that insist asked for if need be.
-func (x *exchange) madeCall(m *provider.Message, tools []provider.Tool) bool {
-	if len(m.Calls) == 0 && x.insisting && len(tools) == 1 {
-		if arguments, ok := jsonrepair.Object(m.Text); ok {
-			m.Text, m.Calls = "", []provider.ToolCall{{Name: tools[0].Name, Arguments: arguments}}
-		}
-	}
-	return len(m.Calls) > 0
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/reins/reins/internal/textcalls"
 	"github.com/reins/reins/provider"
 )
 
@@ -112,7 +113,7 @@ func (x *exchange) promptTools(_ context.Context, failed *provider.Error) (bool,
 }
 
 func (x *exchange) insistOnCall(_ context.Context, failed *provider.Error) (bool, error) {
-	if failed.Message != noCall {
+	if failed.Message != textcalls.NoCall {
 		return false, nil
 	}
 	x.insisting, x.prompted = true, true

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -26,11 +27,12 @@ type Client struct {
 	signer
 	sdk   openai.Client
 	query string
+	llama *atomic.Bool
 }
 
 // New returns a client for paths under base. The credential and httpClient may be unset.
 func New(base *url.URL, credential Credential, httpClient *http.Client) *Client {
-	c := &Client{signer: credential.signer(base.Query())}
+	c := &Client{signer: credential.signer(base.Query()), llama: new(atomic.Bool)}
 	root := *base
 	c.query, root.RawQuery = root.RawQuery, ""
 	// A literal, because openai.NewClient reads OPENAI_* variables. The SDK keeps redirects on base's origin.
@@ -41,6 +43,9 @@ func New(base *url.URL, credential Credential, httpClient *http.Client) *Client 
 	}}
 	return c
 }
+
+// IsLlamaCPP reports whether a response has named that as its server.
+func (c *Client) IsLlamaCPP() bool { return c.llama.Load() }
 
 // Once returns a client that sends each request once.
 func (c *Client) Once() *Client { return c.with(option.WithMaxRetries(0)) }
@@ -110,6 +115,9 @@ func (r *request) attempt(req *http.Request, next option.MiddlewareNext) (*http.
 		req.Body, _ = r.body.open()
 	}
 	resp, err := next(req)
+	if err == nil && resp.Header.Get("Server") == "llama.cpp" {
+		r.client.llama.Store(true)
+	}
 	if ctx := req.Context(); err == nil && resp.StatusCode >= 300 {
 		r.failed = r.client.refusal(ctx, resp)
 	} else if ctx.Err() == nil {

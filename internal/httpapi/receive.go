@@ -12,10 +12,7 @@ import (
 	"sync"
 	"time"
 
-	json "github.com/goccy/go-json"
-
 	"github.com/reins/reins/internal/sse"
-	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/provider"
 )
 
@@ -132,12 +129,4 @@ func finish(resp *http.Response, ended bool) {
 		_, _ = io.CopyN(io.Discard, resp.Body, 4<<10)
 	}
 	_ = resp.Body.Close()
-}
-
-// Decode reads JSON from c's server. Its error quotes the start of what could not be read.
-func Decode[T any](c *Client, data []byte, into *T) error {
-	if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%s, in: %s", c.Quote(err.Error()), text.Excerpt(c.Quote(string(data)), 200))
-	}
-	return nil
 }

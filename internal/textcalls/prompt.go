@@ -21,6 +21,7 @@ func Prompt(req *provider.Request) *provider.Request {
 	if len(req.Tools) == 0 || req.ToolChoice.Mode == provider.ToolsNone {
 		return wire
 	}
+	wire.OutputSchema, wire.OutputHint = nil, nil // which would keep the model from calling
 	var b strings.Builder
 	if req.System != "" {
 		b.WriteString(req.System + "\n\n")

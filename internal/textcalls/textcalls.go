@@ -17,9 +17,12 @@ import (
 // MaxCalls is the most calls that one reply may make, natively or as text.
 const MaxCalls = 1024
 
-// Generate sends wire through generate, and reads the reply as the answer to req.
+// Sender sends a request as it is.
+type Sender func(context.Context, *provider.Request) (*provider.Response, error)
+
+// Generate sends wire, and reads the reply as the answer to req.
 // wire is req itself, or req as [Prompt] or [History] rewrote it.
-func Generate(ctx context.Context, req, wire *provider.Request, generate func(context.Context, *provider.Request) (*provider.Response, error)) (*provider.Response, error) {
+func Generate(ctx context.Context, req, wire *provider.Request, send Sender) (*provider.Response, error) {
 	s := &scanner{onDelta: req.OnDelta}
 	if req.ToolChoice.Mode != provider.ToolsNone {
 		s.offered, s.history = req.Tools, req.Messages
@@ -28,7 +31,7 @@ func Generate(ctx context.Context, req, wire *provider.Request, generate func(co
 	if req.OnDelta != nil {
 		sent.OnDelta = s.write
 	}
-	resp, err := generate(ctx, &sent)
+	resp, err := send(ctx, &sent)
 	if failed, ok := errors.AsType[*provider.Error](err); ok && failed.Partial != "" {
 		s.onDelta = nil // what was held back stays so
 		failed.Partial = s.finish(provider.Assistant(failed.Partial), req.OnDelta != nil).Text

@@ -49,6 +49,10 @@ type Config struct {
 	// tool, stands outside reasoning and quoted code, does not merely repeat a
 	// tool result, and the reply has no native call.
 	TextCalls bool
+	// PromptedTools describes the tools in the system prompt, sends calls and results
+	// as text, and reads replies as TextCalls does. It is for a model that the server
+	// gives no tools. A llama.cpp server that says so of its model gets it unasked.
+	PromptedTools bool
 
 	// Store lets a Responses server keep each reply. Nothing here needs it to.
 	Store bool
@@ -87,6 +91,7 @@ type client struct {
 	owner       string // marks the state of this model's messages
 	dialect     Dialect
 	textCalls   bool
+	toolForm    toolForm
 	noRetries   bool
 	lessons     lessons
 	window      atomic.Int64 // as an overflow showed it
@@ -115,6 +120,10 @@ func newClient(cfg Config, path string) (*client, error) {
 	c := &client{
 		api: httpapi.New(base, credential, cfg.HTTPClient), path: path, model: model, owner: path + " " + model,
 		dialect: cfg.Dialect, textCalls: cfg.TextCalls, noRetries: cfg.NoRetries,
+	}
+	c.toolForm.prompted.Store(cfg.PromptedTools)
+	if c.toolForm.propsPath = "props"; strings.HasSuffix(base.Path, "/v1") {
+		c.toolForm.propsPath = "../props"
 	}
 	if c.dialect.StrictOutput = c.dialect.StrictOutput || strings.EqualFold(base.Host, openAIHost); c.noRetries {
 		c.api = c.api.Once()

@@ -13,7 +13,7 @@ import (
 	"github.com/reins/reins/provider"
 )
 
-func (c *client) generate(ctx context.Context, p protocol, req *provider.Request) (*provider.Response, error) {
+func (c *client) generate(ctx context.Context, p protocol, req *provider.Request) (resp *provider.Response, err error) {
 	if req == nil || len(req.Messages) == 0 {
 		return nil, errors.New("openai: the request has no messages")
 	}
@@ -24,10 +24,18 @@ func (c *client) generate(ctx context.Context, p protocol, req *provider.Request
 		}
 		return resp, err
 	}
-	if c.textCalls {
-		return textcalls.Generate(ctx, req, req, exchange)
+	if c.toolForm.prompted.Load() {
+		return generatePrompted(ctx, req, exchange)
 	}
-	return exchange(ctx, req)
+	if c.textCalls {
+		resp, err = textcalls.Generate(ctx, req, req, exchange)
+	} else {
+		resp, err = exchange(ctx, req)
+	}
+	if errors.Is(err, errNeedsPrompt) {
+		return generatePrompted(ctx, req, exchange)
+	}
+	return resp, err
 }
 
 // exchange sends req until the server takes it, or fails in a way that no change or wait can mend.
@@ -41,6 +49,12 @@ func (c *client) exchange(ctx context.Context, p protocol, req *provider.Request
 			return nil, fmt.Errorf("openai: %w", err)
 		}
 		raw, err := c.api.Post(ctx, c.path, body) //nolint:bodyclose // receive closes it
+		if c.needsPrompt(ctx, req) {
+			if err == nil {
+				_ = raw.Body.Close()
+			}
+			return nil, errNeedsPrompt
+		}
 		if err != nil {
 			next := adapt(req, tried, err)
 			if next == 0 {
