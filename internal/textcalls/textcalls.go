@@ -46,6 +46,8 @@ func Generate(ctx context.Context, req, wire *provider.Request, send Sender) (*p
 		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: fmt.Sprintf("it has over %d tool calls", MaxCalls), Usage: resp.Usage}
 	case len(m.Calls) == 0 && text.Trim(m.Text) == "":
 		return nil, &provider.Error{Kind: provider.ErrBadReply, Message: "it has reasoning, but neither text nor calls", Usage: resp.Usage}
+	case len(wire.Tools) == 0: // so Prompt has asked for one call at a time
+		resp.Message.Calls = beforeGuess(m.Calls, req.Messages)
 	}
 	return resp, nil
 }
