@@ -30,7 +30,7 @@ var (
 	model   = flag.String("model", "", "the model's `name`")
 	foundry = flag.Bool("foundry", false, "the server is Foundry Local")
 	clients = flag.String("clients", "reins,fantasy,eino,langchaingo,openai-go", "a `list` of folders under clients")
-	tuning  = flag.Bool("tuning", false, "leave out the tasks that are held out")
+	only    = flag.String("only", "", "do only the tasks of this `set`: tuning or held-out")
 	trace   = flag.Bool("trace", false, "log each request and reply of the tasks that are not held out")
 )
 
@@ -44,6 +44,9 @@ func main() {
 func run() error {
 	if flag.Parse(); *address == "" || *model == "" {
 		return errors.New("-url and -model are required")
+	}
+	if *only != "" && *only != "tuning" && *only != "held-out" {
+		return fmt.Errorf("-only is %q, not tuning or held-out", *only)
 	}
 	if *foundry { // no other client would load the model
 		if _, err := foundrylocal.Open(context.Background(), *model, &foundrylocal.Options{URL: *address}); err != nil {
@@ -76,7 +79,7 @@ func run() error {
 func examine(name, program string) (score, error) {
 	s := newScore(name)
 	for number, task := range tasks.All() {
-		if task.HeldOut && *tuning {
+		if *only != "" && task.HeldOut != (*only == "held-out") {
 			continue
 		}
 		exchanges := io.Discard
