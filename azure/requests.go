@@ -31,7 +31,7 @@ type page[T any] struct {
 
 // get also returns the pause that the server asks for before the next poll.
 func get[T any](ctx context.Context, t *Threads, path string, query url.Values, into *T) (time.Duration, error) {
-	resp, err := t.api.Get(ctx, path, query) //nolint:bodyclose // Receive closes it
+	resp, err := t.api.At(path).Get(ctx, query) //nolint:bodyclose // Receive closes it
 	if err != nil {
 		return 0, t.advise(err)
 	}
@@ -44,7 +44,7 @@ func send[Body any](ctx context.Context, api *httpapi.Client, path string, body 
 	if err != nil {
 		return nil, fmt.Errorf("azure: %w", err)
 	}
-	return api.Post(ctx, path, &httpapi.Body{Bytes: encoded})
+	return api.At(path).Post(ctx, &httpapi.Body{Bytes: encoded})
 }
 
 func post[Body, T any](ctx context.Context, t *Threads, api *httpapi.Client, path string, body Body, into *T) error {

@@ -37,6 +37,8 @@ type Body struct {
 	mu      sync.Mutex
 	pooled  *buffer
 	strings int // how many have been quoted
+	opened  bool
+	first   bytes.Reader // for the first attempt, which is mostly the only one
 }
 
 // NewBody returns an empty body to append to. Release it once the response has been read.
@@ -78,6 +80,12 @@ func (b *Body) Release() {
 	b.Bytes, b.pooled = nil, nil
 }
 
+// Renew releases b, and returns an empty body in its place.
+func (b *Body) Renew() *Body {
+	b.Release()
+	return NewBody()
+}
+
 // seal ends the writing. A small body is copied, because net/http sends one that it knows
 // to be in memory together with the headers, and other runs can then use the buffer.
 func (b *Body) seal() {
@@ -91,10 +99,15 @@ func (b *Body) seal() {
 func (b *Body) open() (io.ReadCloser, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.pooled == nil {
+	switch {
+	case b.pooled != nil:
+		return io.NopCloser(&bodyReader{body: b}), nil
+	case b.opened:
 		return io.NopCloser(bytes.NewReader(b.Bytes)), nil
 	}
-	return io.NopCloser(&bodyReader{body: b}), nil
+	b.opened = true
+	b.first.Reset(b.Bytes)
+	return io.NopCloser(&b.first), nil
 }
 
 type bodyReader struct {

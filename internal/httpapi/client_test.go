@@ -38,7 +38,7 @@ func TestReleasedBodyCannotBeRead(t *testing.T) {
 }
 
 func post(ctx context.Context, url string) error {
-	resp, err := New(testkit.Must(ParseURL(url)), Credential{Key: key}, nil).Post(ctx, "path", bodyOf("{}"))
+	resp, err := New(testkit.Must(ParseURL(url)), Credential{Key: key}, nil).At("path").Post(ctx, bodyOf("{}"))
 	if err == nil {
 		finish(resp, false)
 	}
@@ -170,7 +170,7 @@ func TestNoVariableIsRead(t *testing.T) {
 		}
 	}))
 	for _, key := range []string{"", key} {
-		finish(testkit.Must(New(testkit.Must(ParseURL(url+"/v1/?a=b")), Credential{Key: key}, nil).Post(t.Context(), "path", bodyOf("{}"))), false) //nolint:bodyclose // finish closes it
+		finish(testkit.Must(New(testkit.Must(ParseURL(url+"/v1/?a=b")), Credential{Key: key}, nil).At("path").Post(t.Context(), bodyOf("{}"))), false) //nolint:bodyclose // finish closes it
 	}
 	if want := []string{"/v1/path?a=b ", "/v1/path?a=b Bearer " + key}; !slices.Equal(seen, want) {
 		t.Errorf("got %q, want %q", seen, want)

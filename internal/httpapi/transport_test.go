@@ -22,7 +22,7 @@ func TestBodiesOfEverySizeArriveWhole(t *testing.T) {
 		sent := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{byte(size)}).Read(sent)
 		body := bodyOf(string(sent))
-		resp, err := api.Post(t.Context(), "path", body)
+		resp, err := api.At("path").Post(t.Context(), body)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,13 @@ import (
 
 // callAssembler joins the fragments of streamed calls. Servers leave out or
 // repeat both the index and the id, so neither alone says where a call begins.
-type callAssembler struct{ calls []*partialCall }
+type callAssembler struct {
+	calls []*partialCall
+
+	// Room for the usual single call.
+	first    partialCall
+	listOfIt [1]*partialCall
+}
 
 type partialCall struct {
 	index     *int
@@ -57,11 +63,10 @@ func (a *callAssembler) add(f wireCall, whole bool, offered []provider.Tool) err
 		if len(a.calls) == textcalls.MaxCalls {
 			return fmt.Errorf("it has over %d tool calls", textcalls.MaxCalls)
 		}
-		call = &partialCall{index: f.Index, echoes: echoes}
-		if echoes != nil {
+		call = a.open()
+		if call.index, call.echoes = f.Index, echoes; echoes != nil {
 			call.id, call.name = echoes.id, echoes.name
 		}
-		a.calls = append(a.calls, call)
 	}
 	if call.id == "" {
 		call.id = f.ID
@@ -72,6 +77,15 @@ func (a *callAssembler) add(f wireCall, whole bool, offered []provider.Tool) err
 	call.arguments.WriteString(arguments)
 	call.nesting.Scan(arguments)
 	return nil
+}
+
+func (a *callAssembler) open() *partialCall {
+	if a.calls == nil {
+		a.calls = append(a.listOfIt[:0], &a.first)
+	} else {
+		a.calls = append(a.calls, new(partialCall))
+	}
+	return a.calls[len(a.calls)-1]
 }
 
 // find returns the latest call at the fragment's index, preferring one with its id.

@@ -19,7 +19,8 @@ import (
 // chatReply assembles the answer to one request. A plain reply is a stream of one chunk.
 type chatReply struct {
 	draft
-	chunk          chunk // reused
+	chunk          chunk     // reused
+	choices        [1]choice // its room, which the decoder outgrows if it must
 	reasoningField string
 	calls          callAssembler
 	size           int
@@ -71,15 +72,14 @@ func (r *chatReply) Event(event sse.Event) (last bool, err error) {
 }
 
 func (r *chatReply) add(data []byte, plain bool) error {
-	clear(r.chunk.Choices)
-	r.chunk = chunk{Choices: r.chunk.Choices[:0]}
+	r.choices[0], r.chunk = choice{}, chunk{Choices: r.choices[:0]}
 	if err := httpapi.Decode(r.api, data, &r.chunk); err != nil {
 		return err
 	}
 	if r.chunk.isError() {
 		return r.api.Failure(0, data)
 	}
-	if u := r.chunk.Usage; u != nil && u.Input+u.Output > 0 { // a running total, never a part
+	if u := &r.chunk.Usage; u.Input+u.Output > 0 { // a running total, never a part
 		r.usage = provider.Usage{Input: u.Input, Output: u.Output, Cached: u.InputDetails.Cached, Reasoning: u.OutputDetails.Reasoning}
 	}
 	if len(r.chunk.Choices) == 0 {
@@ -90,7 +90,7 @@ func (r *chatReply) add(data []byte, plain bool) error {
 		r.finish(choice.FinishReason, data)
 	}
 	// Foundry Local's .NET servers fill in both message and delta, so only one is read.
-	if m := choice.Message; m != nil && (plain || r.size == 0 && choice.Delta.empty()) {
+	if m := &choice.Message; !m.empty() && (plain || r.size == 0 && choice.Delta.empty()) {
 		return r.addMessage(m, true)
 	}
 	return r.addMessage(&choice.Delta, plain)

@@ -13,7 +13,7 @@ import (
 // choice indexes, which servers get wrong.
 type chunk struct {
 	Choices []choice         `json:"choices"`
-	Usage   *wireUsage       `json:"usage"`
+	Usage   wireUsage        `json:"usage"`
 	Error   *json.RawMessage `json:"error"`
 	Message *json.RawMessage `json:"message"` // of an error with no envelope, as vLLM sends
 }
@@ -23,9 +23,9 @@ func (c *chunk) isError() bool {
 }
 
 type choice struct {
-	Delta        wireMessage  `json:"delta"`
-	Message      *wireMessage `json:"message"`
-	FinishReason string       `json:"finish_reason"`
+	Delta        wireMessage `json:"delta"`
+	Message      wireMessage `json:"message"`
+	FinishReason string      `json:"finish_reason"`
 }
 
 // filterResults is read from a chunk only once it is known to be filtered.

@@ -86,15 +86,16 @@ type protocol interface {
 
 // client is what they share.
 type client struct {
-	api         *httpapi.Client
-	path, model string
-	owner       string // marks the state of this model's messages
-	dialect     Dialect
-	textCalls   bool
-	toolForm    toolForm
-	noRetries   bool
-	lessons     lessons
-	window      atomic.Int64 // as an overflow showed it
+	api       *httpapi.Client
+	endpoint  httpapi.Endpoint
+	model     string
+	owner     string // marks the state of this model's messages
+	dialect   Dialect
+	textCalls bool
+	toolForm  toolForm
+	noRetries bool
+	lessons   lessons
+	window    atomic.Int64 // as an overflow showed it
 }
 
 func newClient(cfg Config, path string) (*client, error) {
@@ -118,7 +119,7 @@ func newClient(cfg Config, path string) (*client, error) {
 	}
 	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"+chatPath), "/"+path)
 	c := &client{
-		api: httpapi.New(base, credential, cfg.HTTPClient), path: path, model: model, owner: path + " " + model,
+		api: httpapi.New(base, credential, cfg.HTTPClient), model: model, owner: path + " " + model,
 		dialect: cfg.Dialect, textCalls: cfg.TextCalls, noRetries: cfg.NoRetries,
 	}
 	c.toolForm.prompted.Store(cfg.PromptedTools)
@@ -128,5 +129,6 @@ func newClient(cfg Config, path string) (*client, error) {
 	if c.dialect.StrictOutput = c.dialect.StrictOutput || strings.EqualFold(base.Host, openAIHost); c.noRetries {
 		c.api = c.api.Once()
 	}
+	c.endpoint = c.api.At(path)
 	return c, nil
 }

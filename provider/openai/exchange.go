@@ -42,13 +42,13 @@ func (c *client) generate(ctx context.Context, p protocol, req *provider.Request
 func (c *client) exchange(ctx context.Context, p protocol, req *provider.Request) (*provider.Response, error) {
 	changes := c.lessons.recall(req)
 	tried := changes &^ otherLimitName // either name may be rejected, once the deployment has another model
-	for retries, known := 0, changes; ; {
-		body := httpapi.NewBody()
-		defer body.Release()
+	body := httpapi.NewBody()
+	defer func() { body.Release() }()
+	for retries, known := 0, changes; ; body = body.Renew() {
 		if err := p.encode(body, req, changes); err != nil {
 			return nil, fmt.Errorf("openai: %w", err)
 		}
-		raw, err := c.api.Post(ctx, c.path, body) //nolint:bodyclose // receive closes it
+		raw, err := c.endpoint.Post(ctx, body)
 		if c.needsPrompt(ctx, req) {
 			if err == nil {
 				_ = raw.Body.Close()

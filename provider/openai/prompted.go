@@ -50,7 +50,7 @@ func involvesTools(req *provider.Request) bool {
 func (c *client) templateLacksCalls(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, propsTimeout)
 	defer cancel()
-	resp, err := c.api.Once().Get(ctx, c.toolForm.propsPath, url.Values{"model": {c.model}}) //nolint:bodyclose // ReceiveObject closes it
+	resp, err := c.api.Once().At(c.toolForm.propsPath).Get(ctx, url.Values{"model": {c.model}}) //nolint:bodyclose // ReceiveObject closes it
 	if err != nil {
 		return false
 	}
