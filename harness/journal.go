@@ -32,9 +32,9 @@ func (j journal) Started(ctx context.Context, req tools.Request) error {
 }
 
 func (j journal) Finished(ctx context.Context, results ...tools.Result) error {
-	records := make([]ledger.Record, len(results))
-	for i, result := range results {
-		records[i] = ledger.Record{Kind: ledger.KindResult, Message: result.Message(), Unknown: result.Status == tools.Unknown}
+	records := make([]ledger.Record, 0, 1) // the usual one stays on the stack
+	for _, result := range results {
+		records = append(records, ledger.Record{Kind: ledger.KindResult, Message: result.Message(), Unknown: result.Status == tools.Unknown})
 	}
 	if err := j.lease.Append(ctx, records...); err != nil {
 		return err

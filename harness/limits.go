@@ -59,19 +59,21 @@ func (r *run) checkLimits() error {
 // repeats finds loops, including those that alternate between calls. Anything new
 // restarts the count, so running the same test after each of many edits is no loop.
 type repeats struct {
-	seen   map[uint64]bool
-	counts map[uint64]int // in how many steps each exchange came, since the last new one
+	seen map[uint64]tally // by exchange
 
-	most int // the highest of counts
+	most int // the highest current tally
 	tool string
 }
+
+// tally is in how many steps an exchange came. It is current while nothing new has been seen.
+type tally struct{ steps, seen int }
 
 var exchangeSeed = maphash.MakeSeed()
 
 // add counts the exchanges of one step.
 func (r *repeats) add(results []tools.Result) {
 	if r.seen == nil {
-		r.seen, r.counts = map[uint64]bool{}, map[uint64]int{}
+		r.seen = map[uint64]tally{}
 	}
 	step := map[uint64]string{}
 	for _, result := range results {
@@ -80,14 +82,19 @@ func (r *repeats) add(results []tools.Result) {
 			exchange[2] = "" // the same bad call can be explained in more than one way
 		}
 		key := maphash.Comparable(exchangeSeed, exchange)
-		if step[key] = result.Call.Name; !r.seen[key] {
-			r.seen[key], r.most = true, 0
-			clear(r.counts)
+		step[key] = result.Call.Name
+		if _, known := r.seen[key]; !known {
+			r.seen[key], r.most = tally{}, 0
 		}
 	}
 	for key, tool := range step {
-		if r.counts[key]++; r.counts[key] > r.most {
-			r.most, r.tool = r.counts[key], tool
+		t := r.seen[key]
+		if t.seen != len(r.seen) {
+			t = tally{seen: len(r.seen)}
 		}
+		if t.steps++; t.steps > r.most {
+			r.most, r.tool = t.steps, tool
+		}
+		r.seen[key] = t
 	}
 }

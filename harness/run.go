@@ -24,6 +24,7 @@ type run struct {
 
 	lease    *ledger.Lease
 	result   Result
+	step     step // the latest
 	repeats  repeats
 	streamed bool // the last reply's text went out as deltas
 	toolsOff bool // the last request forbade calls
@@ -70,9 +71,9 @@ func (r *run) accept(ctx context.Context, input []provider.Message) error {
 	if len(input) == 0 || r.retries(at, input) {
 		return nil
 	}
-	records := make([]ledger.Record, len(input))
-	for i, m := range input {
-		records[i] = ledger.Record{Kind: ledger.KindInput, Message: m}
+	records := make([]ledger.Record, 0, 1) // the usual one stays on the stack
+	for _, m := range input {
+		records = append(records, ledger.Record{Kind: ledger.KindInput, Message: m})
 	}
 	switch {
 	case at.Waiting:
@@ -155,7 +156,7 @@ func (r *run) dispatch(ctx context.Context, calls []provider.ToolCall) error {
 	results, err := offered.Dispatch(context.WithValue(ctx, runKey{}, r), calls, &opts)
 	r.repeats.add(results)
 	if ctx.Err() != nil && r.lease.Position().Last == ledger.KindDecided { // or new input would take the decision as fresh
-		err = errors.Join(err, r.lease.Append(context.WithoutCancel(ctx), ledger.Record{Kind: ledger.KindCancelled}))
+		err = errors.Join(err, r.lease.Keep(ctx, ledger.Record{Kind: ledger.KindCancelled}))
 	}
 	return err
 }

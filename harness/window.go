@@ -58,8 +58,9 @@ type refusal struct {
 	size, from, limit int
 }
 
-func (r *run) newStep(at ledger.Position) step {
-	return step{run: r, at: at, window: at.Window, gauge: window.Gauge{Size: at.Sent, Tokens: at.Counted}, size: smaller(r.agent.Window.Tokens, at.Window.Tokens)}
+func (r *run) newStep(at ledger.Position) *step {
+	r.step = step{run: r, at: at, window: at.Window, gauge: window.Gauge{Size: at.Sent, Tokens: at.Counted}, size: smaller(r.agent.Window.Tokens, at.Window.Tokens)}
+	return &r.step
 }
 
 // smaller returns the smaller of two sizes, of which zero is unknown.

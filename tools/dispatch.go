@@ -94,10 +94,7 @@ func (b *batch) advance(ctx context.Context, i int) error {
 	if callCtx = context.WithValue(callCtx, callIDKey{}, r.Call.ID); r.tool.isAgent {
 		return b.delegate(callCtx, i, &r)
 	}
-	b.running++
-	done := b.done
-	execute(callCtx, r, b.Limits.Timeout, func(result Result) { done <- finished{i, result} })
-	if beside == 0 {
+	if b.execute(callCtx, i, &r); beside == 0 {
 		return b.wait(ctx, 0)
 	}
 	return nil

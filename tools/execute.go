@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/reins/reins/provider"
 	"github.com/reins/reins/risk"
 )
 
@@ -25,47 +26,72 @@ func (p *panicError) Error() string {
 	return fmt.Sprintf("the tool panicked: %s\n%s", p.value, p.stack)
 }
 
-// execute runs a call on its own goroutine, and calls report exactly once.
-func execute(ctx context.Context, r ruling, timeout time.Duration, report func(Result)) {
-	timeout = cmp.Or(max(r.tool.Timeout, 0), timeout, defaultTimeout)
-	callCtx, cancel := context.WithTimeout(ctx, timeout)
+// execution is a call that runs on its own goroutine.
+type execution struct {
+	index   int // in its batch
+	call    provider.ToolCall
+	changes bool // it is above low
+	act     action
+	timeout time.Duration
 
-	var once sync.Once
-	interrupted := func() Result {
-		status, err := Skipped, fmt.Errorf("the call was interrupted: %w", ctx.Err())
-		if ctx.Err() == nil {
-			status, err = Failed, fmt.Errorf("the call timed out after %v: %w", timeout, context.DeadlineExceeded)
-		}
-		if r.Assessment.Level > risk.Low {
-			status = Unknown
-		}
-		return failure(r.Call, status, err)
+	batchCtx context.Context
+	done     chan<- finished
+	reported atomic.Bool
+}
+
+// execute starts call i, whose result comes through b.done exactly once.
+func (b *batch) execute(ctx context.Context, i int, r *ruling) {
+	e := &execution{
+		index: i, call: r.Call, changes: r.Assessment.Level > risk.Low, act: r.act,
+		timeout: cmp.Or(max(r.tool.Timeout, 0), b.Limits.Timeout, defaultTimeout), batchCtx: ctx, done: b.done,
 	}
-	stopWatching := context.AfterFunc(callCtx, func() {
-		time.AfterFunc(grace, func() { once.Do(func() { report(interrupted()) }) })
-	})
+	b.running++
+	go e.run()
+}
 
-	go func() {
-		var result Result
-		defer func() {
-			if value := recover(); result.Status == "" { // a panic, or runtime.Goexit
-				result = failure(r.Call, Failed, &panicError{fmt.Sprint(value), debug.Stack()})
-			}
-			stopWatching()
-			cancel()
-			once.Do(func() { report(result) })
-		}()
-		switch output, err := r.act(callCtx); {
-		case err == nil:
-			result = Result{Call: r.Call, Status: Succeeded, Text: output}
-		case callCtx.Err() != nil:
-			result = interrupted()
-		case r.Assessment.Level > risk.Low && gaveUp(err):
-			result = failure(r.Call, Unknown, err)
-		default:
-			result = failure(r.Call, Failed, err)
+func (e *execution) run() {
+	ctx, cancel := context.WithTimeout(e.batchCtx, e.timeout)
+	stopWatching := context.AfterFunc(ctx, e.abandonLater)
+	var result Result
+	defer func() {
+		if value := recover(); result.Status == "" { // a panic, or runtime.Goexit
+			result = failure(e.call, Failed, &panicError{fmt.Sprint(value), debug.Stack()})
 		}
+		stopWatching()
+		cancel()
+		e.report(result)
 	}()
+	switch output, err := e.act(ctx); {
+	case err == nil:
+		result = Result{Call: e.call, Status: Succeeded, Text: output}
+	case ctx.Err() != nil:
+		result = e.interrupted()
+	case e.changes && gaveUp(err):
+		result = failure(e.call, Unknown, err)
+	default:
+		result = failure(e.call, Failed, err)
+	}
+}
+
+func (e *execution) abandonLater() {
+	time.AfterFunc(grace, func() { e.report(e.interrupted()) })
+}
+
+func (e *execution) report(result Result) {
+	if !e.reported.Swap(true) {
+		e.done <- finished{e.index, result}
+	}
+}
+
+func (e *execution) interrupted() Result {
+	status, err := Skipped, fmt.Errorf("the call was interrupted: %w", e.batchCtx.Err())
+	if e.batchCtx.Err() == nil {
+		status, err = Failed, fmt.Errorf("the call timed out after %v: %w", e.timeout, context.DeadlineExceeded)
+	}
+	if e.changes {
+		status = Unknown
+	}
+	return failure(e.call, status, err)
 }
 
 // gaveUp reports whether the tool stopped waiting for something that may yet happen.

@@ -13,14 +13,10 @@ import (
 
 // Lease is the right of one run to add to a transcript.
 type Lease struct {
-	t *Transcript
-	*hold
+	t      *Transcript
+	run    *Lease // the one that was acquired
+	name   string // in a Store
 	parent string // see Within
-}
-
-// hold stands for one run.
-type hold struct {
-	name string // in a Store
 }
 
 // Acquire takes the transcript's lease, or returns [ErrBusy]. Release it when the run ends.
@@ -32,10 +28,10 @@ func (t *Transcript) Acquire(ctx context.Context) (*Lease, error) {
 		return nil, ctx.Err()
 	case t.closed:
 		return nil, ErrClosed
-	case t.hold != nil:
+	case t.holder != nil:
 		return nil, ErrBusy
 	}
-	l := &Lease{t: t, hold: new(hold)}
+	l := &Lease{t: t}
 	if s := t.shared; s != nil {
 		l.name = rand.Text()
 		if err := s.store.Lock(ctx, s.id, l.name); err != nil {
@@ -46,7 +42,7 @@ func (t *Transcript) Acquire(ctx context.Context) (*Lease, error) {
 			return nil, err
 		}
 	}
-	t.hold = l.hold
+	t.holder, l.run = l, l
 	return l, nil
 }
 
@@ -54,8 +50,8 @@ func (t *Transcript) Acquire(ctx context.Context) (*Lease, error) {
 func (l *Lease) Release() {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
-	if l.t.hold == l.hold && l.parent == "" {
-		l.t.hold = nil
+	if l.t.holder == l {
+		l.t.holder = nil
 		l.unlock()
 	}
 }
@@ -75,21 +71,33 @@ func (l *Lease) unlock() {
 func (l *Lease) Append(ctx context.Context, records ...Record) error {
 	l.t.mu.Lock()
 	defer l.t.mu.Unlock()
-	if l.t.hold != l.hold {
+	if l.t.holder != l.run {
 		return errors.New("memory: the lease was released")
 	}
-	return l.t.append(ctx, l.name, func() ([]entry, error) { return l.fresh(records), nil })
+	return l.t.append(ctx, l.run.name, func() ([]entry, error) { return l.fresh(records), nil })
+}
+
+// Keep is [Lease.Append] for what has already happened, and so is recorded even after a cancel.
+func (l *Lease) Keep(ctx context.Context, records ...Record) error {
+	if l.t.shared == nil { // only a Store reads a context's values
+		return l.Append(context.Background(), records...)
+	}
+	return l.Append(context.WithoutCancel(ctx), records...)
 }
 
 func (l *Lease) fresh(records []Record) []entry {
-	s, fresh := l.state(), make([]entry, 0, len(records))
+	s, fresh := l.state(), l.t.room(len(records))
 	for i := range records {
-		r := records[i].clone()
-		if r.Parent = l.parent; r.Kind == KindReply {
-			s.makeIDsUnique(r.Message.Calls)
+		r := &records[i]
+		if c := s.open(r.Call.ID); r.Kind == KindAsked && c != nil && c.wasAsked(r.Call, r.Assessment) {
+			continue
 		}
-		if c := s.open(r.Call.ID); r.Kind != KindAsked || c == nil || !c.wasAsked(r.Call, r.Assessment) {
-			fresh = append(fresh, entry{Record: r})
+		fresh = fresh[:len(fresh)+1]
+		kept := &fresh[len(fresh)-1].Record
+		*kept = *r
+		kept.detach()
+		if kept.Parent = l.parent; kept.Kind == KindReply {
+			s.makeIDsUnique(kept.Message.Calls)
 		}
 	}
 	return fresh

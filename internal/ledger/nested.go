@@ -19,7 +19,7 @@ func (l *Lease) Within(callID string) (*Lease, error) {
 	if c := l.state().open(callID); c == nil || c.started == 0 {
 		return nil, fmt.Errorf("memory: no running call has the id %q", callID)
 	}
-	return &Lease{t: l.t, hold: l.hold, parent: callID}, nil
+	return &Lease{t: l.t, run: l.run, parent: callID}, nil
 }
 
 // state is that of the lease's conversation, which is empty once its call has ended.

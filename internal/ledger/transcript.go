@@ -27,8 +27,9 @@ var (
 type Transcript struct {
 	mu      sync.Mutex
 	entries []*entry
-	state   state // always what replaying entries gives
-	hold    *hold // of the run that has the lease
+	state   state   // always what replaying entries gives
+	spare   []entry // see room
+	holder  *Lease
 	closed  bool
 
 	// At most one of these is set.
@@ -147,6 +148,16 @@ func (t *Transcript) append(ctx context.Context, holder string, compose func() (
 
 // shortRun is room for one call and its answer, which saves growing through the smallest sizes.
 const shortRun = 5
+
+// room returns an empty list that can hold n entries. They are allocated a few at a time.
+func (t *Transcript) room(n int) []entry {
+	if len(t.spare) < n {
+		t.spare = make([]entry, max(n, shortRun))
+	}
+	taken := t.spare[:0:n]
+	t.spare = t.spare[n:]
+	return taken
+}
 
 func (t *Transcript) add(e *entry) error {
 	if t.entries == nil {

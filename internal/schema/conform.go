@@ -49,7 +49,7 @@ func (s *Schema) conform(value any, declared schemas, depth int) (any, error) {
 
 func (s *Schema) conformObject(object map[string]any, all schemas, depth int) error {
 	for key, member := range object {
-		declared, named := all.property(key)
+		declared, named := all.property(key, make(schemas, 0, 1))
 		if !named {
 			// An open schema would let "Path" by unchecked, and a Go decoder would read it as "path".
 			if name, ok := all.propertyFold(key); ok {
@@ -71,7 +71,7 @@ func (s *Schema) conformObject(object map[string]any, all schemas, depth int) er
 // TakesText reports whether a member that was written without a type should be
 // read as the string value, and not as JSON.
 func (s *Schema) TakesText(key, value string) bool {
-	declared, _ := schemas{s.root}.withBranches().property(key)
+	declared, _ := schemas{s.root}.withBranches().property(key, nil)
 	if value == "null" && declared.withBranches().allow("null") {
 		return false
 	}
@@ -121,8 +121,8 @@ func (ss schemas) allowTypeOf(value any) bool {
 	}
 }
 
-// property returns the schemas of an object's member, and whether any of them names it.
-func (ss schemas) property(key string) (found schemas, named bool) {
+// property appends the schemas of an object's member to found, and reports whether any of them names it.
+func (ss schemas) property(key string, found schemas) (_ schemas, named bool) {
 	for _, s := range ss {
 		before := len(found)
 		if property, ok := s.Properties[key]; ok {

@@ -106,16 +106,3 @@ func leaves(problems []string, e *jsonschema.ValidationError) []string {
 	}
 	return append(problems, problem)
 }
-
-// Decode reads what Check returned into a Go value. A number that lands in an
-// interface keeps its digits, as a json.Number.
-func Decode[T any](checked []byte) (T, error) {
-	var value T
-	decoder := json.NewDecoder(bytes.NewReader(checked))
-	decoder.UseNumber()
-	err := decoder.Decode(&value)
-	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s: %s does not fit the type %s", misfit.Field, misfit.Value, misfit.Type.Kind())
-	}
-	return value, err
-}

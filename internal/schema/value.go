@@ -27,7 +27,10 @@ type parser struct {
 	decoder jsontext.Decoder
 }
 
-var parsers = sync.Pool{New: func() any { return new(parser) }}
+var (
+	parsers      = sync.Pool{New: func() any { return new(parser) }}
+	parseOptions = []jsontext.Options{jsontext.AllowDuplicateNames(true)} // object gives the better message
+)
 
 // parse reads exactly one JSON value that stands depth levels down. It rejects
 // whatever two readers could read differently.
@@ -35,7 +38,7 @@ func parse(input string, depth int) (any, error) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
 	p.source.Reset(input)
-	p.decoder.Reset(&p.source, jsontext.AllowDuplicateNames(true)) // object gives the better message
+	p.decoder.Reset(&p.source, parseOptions...)
 
 	value, err := p.value(depth)
 	if err != nil {
@@ -132,7 +135,7 @@ func number(literal string) (json.Number, error) {
 func appendCanonical(out []byte, value any) []byte {
 	switch value := value.(type) {
 	case map[string]any:
-		keys := make([]string, 0, len(value))
+		keys := make([]string, 0, 8) // on the stack
 		for key := range value {
 			keys = append(keys, key)
 		}
