@@ -10,7 +10,7 @@ import (
 func TestClientsPassEveryWorkload(t *testing.T) {
 	s := newServer()
 	defer s.Close()
-	for _, name := range []string{"reins", "floor"} {
+	for _, name := range []string{"reins", "dependencies", "floor"} {
 		b, err := client{name: name}.build(t.TempDir(), false)
 		if err != nil {
 			t.Fatal(err)

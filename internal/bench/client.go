@@ -31,6 +31,7 @@ var allClients = []client{
 	{name: "eino", peer: true, modules: []string{"github.com/cloudwego/eino", "github.com/cloudwego/eino-ext/components/model/openai"}},
 	{name: "langchaingo", peer: true, modules: []string{"github.com/tmc/langchaingo"}},
 	{name: "openai-go", modules: []string{sdk}},
+	{name: "dependencies", modules: []string{sdk}},
 	{name: "floor"},
 }
 
