@@ -17,11 +17,11 @@ func beforeGuess(calls []provider.ToolCall, history []provider.Message) []provid
 	if len(calls) < 2 {
 		return calls
 	}
-	given := map[string]bool{}
+	given := map[word]bool{}
 	for _, m := range history {
 		if m.Role != provider.RoleAssistant {
-			for word := range words(m.Text) {
-				given[word] = true
+			for w := range words(m.Text) {
+				given[w], given[word{text: w.text}] = true, true
 			}
 		}
 	}
@@ -34,7 +34,7 @@ func beforeGuess(calls []provider.ToolCall, history []provider.Message) []provid
 }
 
 // guesses reports whether a string or number in arguments has a word that is not given.
-func guesses(arguments string, given map[string]bool) bool {
+func guesses(arguments string, given map[word]bool) bool {
 	decoder := jsontext.NewDecoder(strings.NewReader(arguments))
 	for {
 		token, err := decoder.ReadToken()
@@ -45,14 +45,28 @@ func guesses(arguments string, given map[string]bool) bool {
 		if isKey := within == '{' && read%2 == 1; isKey || token.Kind() != '"' && token.Kind() != '0' {
 			continue
 		}
-		for word := range words(token.String()) {
-			if !given[word] {
+		for w := range words(token.String()) {
+			if !given[w] {
 				return true
 			}
 		}
 	}
 }
 
-func words(s string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+// word is a run of letters and digits. Within a path or an address it has the word before it,
+// so that a new one made of known parts is no known one.
+type word struct{ after, text string }
+
+func words(s string) iter.Seq[word] {
+	separates := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return func(yield func(word) bool) {
+		for unbroken := range strings.FieldsSeq(strings.ToLower(s)) {
+			var w word
+			for text := range strings.FieldsFuncSeq(unbroken, separates) {
+				if w = (word{w.text, text}); !yield(w) {
+					return
+				}
+			}
+		}
+	}
 }
