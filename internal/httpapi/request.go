@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -78,6 +79,9 @@ func (r *request) Value(key any) any {
 	}
 	return r.Context.Value(key)
 }
+
+// String keeps the secret from a transport that logs its context.
+func (r *request) String() string { return fmt.Sprint(r.Context) }
 
 // attempt fills in the SDK's empty request, and reads a refusal.
 func attempt(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {

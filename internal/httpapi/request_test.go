@@ -2,8 +2,10 @@ package httpapi
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/reins/reins/internal/testkit"
@@ -41,6 +43,9 @@ func TestTransportSeesTheCallersContextAndTheKey(t *testing.T) {
 	client := &http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
 		trace, _ = r.Context().Value(traceKey{}).(string)
 		sent = r.Header.Get("Api-Key")
+		if printed := fmt.Sprintf("%v %+[1]v", r.Context()); strings.Contains(printed, key) {
+			t.Errorf("the context shows the key: %s", printed)
+		}
 		return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 	})}
 	endpoint := New(testkit.Must(ParseURL("http://localhost")), Credential{Key: key, Header: "api-key"}, client).At("a")
