@@ -65,7 +65,7 @@ func (s *step) reply(ctx context.Context, req *provider.Request, resp *provider.
 	reply := ledger.Record{Kind: ledger.KindReply, Message: resp.Message, Model: resp.Model, Usage: resp.Usage, Sent: window.Size(req)}
 	reply.Message.Role = provider.RoleAssistant
 	// A whole reply has been paid for, so it is kept even after a cancel.
-	if err := s.store(ctx, s.proven(resp, reply.Sent), &reply); err != nil {
+	if err := s.store(ctx, s.proven(resp, reply.Sent), reply); err != nil {
 		return err
 	}
 	s.announce(ctx)
@@ -76,7 +76,7 @@ func (s *step) reply(ctx context.Context, req *provider.Request, resp *provider.
 func (s *step) block(ctx context.Context) error {
 	s.window.Cuts = maps.Clone(s.at.Window.Cuts) // a new one may be of a question that is withheld
 	maps.DeleteFunc(s.window.Cuts, func(index, _ int) bool { return index < s.window.From })
-	if err := s.store(ctx, s.window, &ledger.Record{Kind: ledger.KindBlocked}); err != nil {
+	if err := s.store(ctx, s.window, ledger.Record{Kind: ledger.KindBlocked}); err != nil {
 		return err
 	}
 	s.announce(ctx)
@@ -97,11 +97,11 @@ func (s *step) fail(ctx context.Context, err error) error {
 }
 
 // store appends a record, after w if that is new.
-func (s *step) store(ctx context.Context, w ledger.Window, record *ledger.Record) error {
-	if stored := &s.at.Window; w.Tokens == stored.Tokens && w.Setting == stored.Setting && sameView(w, *stored) {
-		return s.lease.Keep(ctx, *record)
+func (s *step) store(ctx context.Context, w ledger.Window, record ledger.Record) error {
+	if stored := s.at.Window; w.Tokens == stored.Tokens && w.Setting == stored.Setting && sameView(w, stored) {
+		return s.lease.Keep(ctx, record)
 	}
-	return s.lease.Keep(ctx, ledger.Record{Kind: ledger.KindWindow, Window: w}, *record)
+	return s.lease.Keep(ctx, ledger.Record{Kind: ledger.KindWindow, Window: w}, record)
 }
 
 // count adds what a failed request cost, and returns its error if it is the provider's.

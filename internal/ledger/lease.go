@@ -88,16 +88,12 @@ func (l *Lease) Keep(ctx context.Context, records ...Record) error {
 func (l *Lease) fresh(records []Record) []entry {
 	s, fresh := l.state(), l.t.room(len(records))
 	for i := range records {
-		r := &records[i]
-		if c := s.open(r.Call.ID); r.Kind == KindAsked && c != nil && c.wasAsked(r.Call, r.Assessment) {
-			continue
+		r := records[i].clone()
+		if r.Parent = l.parent; r.Kind == KindReply {
+			s.makeIDsUnique(r.Message.Calls)
 		}
-		fresh = fresh[:len(fresh)+1]
-		kept := &fresh[len(fresh)-1].Record
-		*kept = *r
-		kept.detach()
-		if kept.Parent = l.parent; kept.Kind == KindReply {
-			s.makeIDsUnique(kept.Message.Calls)
+		if c := s.open(r.Call.ID); r.Kind != KindAsked || c == nil || !c.wasAsked(r.Call, r.Assessment) {
+			fresh = append(fresh, entry{Record: r})
 		}
 	}
 	return fresh

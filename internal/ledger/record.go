@@ -43,15 +43,10 @@ type Record struct {
 }
 
 func (r Record) clone() Record {
-	r.detach()
-	return r
-}
-
-// detach gives r its own copy of everything that it refers to.
-func (r *Record) detach() {
 	r.Message = r.Message.Clone()
 	r.Assessment.Findings = slices.Clone(r.Assessment.Findings)
 	r.Window.Cuts = maps.Clone(r.Window.Cuts)
+	return r
 }
 
 // Decision is a person's answer.

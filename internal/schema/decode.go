@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -40,15 +41,6 @@ func reachesInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] {
 		return false
 	}
-	switch seen[t] = true; t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		return reachesInterface(t.Elem(), seen)
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if reachesInterface(field.Type, seen) {
-				return true
-			}
-		}
-	}
-	return t.Kind() == reflect.Interface
+	seen[t] = true
+	return t.Kind() == reflect.Interface || slices.ContainsFunc(parts(t), func(part reflect.Type) bool { return reachesInterface(part, seen) })
 }

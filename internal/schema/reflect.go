@@ -114,20 +114,28 @@ func recursive(t reflect.Type, path map[reflect.Type]bool) bool {
 		return visiting
 	}
 	path[t] = true
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		if recursive(t.Elem(), path) {
+	for _, part := range parts(t) {
+		if recursive(part, path) {
 			return true
-		}
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if (field.IsExported() || field.Anonymous) && field.Tag.Get("json") != "-" && recursive(field.Type, path) {
-				return true
-			}
 		}
 	}
 	path[t] = false
 	return false
+}
+
+// parts returns the types directly within t that encoding/json decodes into.
+func parts(t reflect.Type) (types []reflect.Type) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		types = append(types, t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if (field.IsExported() || field.Anonymous) && field.Tag.Get("json") != "-" {
+				types = append(types, field.Type)
+			}
+		}
+	}
+	return types
 }
 
 // distinctNames keeps apart types of the same name from different packages.
